@@ -1,0 +1,1 @@
+"""Pure functions from a community's history to results."""

@@ -1,0 +1,1 @@
+"""Who is lurking, and how that is changing."""

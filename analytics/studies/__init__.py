@@ -1,0 +1,1 @@
+"""The lurking paper's studies, each a tidy table."""

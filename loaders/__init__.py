@@ -1,0 +1,1 @@
+"""Sources of events: each turns its input into a Batch."""

@@ -1,0 +1,1 @@
+"""What every layer shares: events, windows, errors and progress."""

@@ -1,0 +1,52 @@
+"""Array types, and the few array idioms that every layer needs."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Ints: TypeAlias = npt.NDArray[np.signedinteger[Any]]
+Floats: TypeAlias = npt.NDArray[np.float64]
+Bools: TypeAlias = npt.NDArray[np.bool_]
+
+
+def pair_keys(first: Ints, second: Ints) -> Ints:
+    """One int64 per pair of user codes; the keys sort by `first`, then by `second`."""
+    keys = first.astype(np.int64)
+    keys <<= 32
+    keys |= second
+    return keys
+
+
+def run_starts(*columns: npt.NDArray[Any]) -> Bools:
+    """Marks the first row of each run of equal rows."""
+    starts = np.zeros(len(columns[0]), dtype=bool)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts
+
+
+def positions(values: Any, among: Any) -> Ints:
+    """Where each value first stands in `among`; -1 if it is null or absent."""
+    among = pa.array(among) if isinstance(among, np.ndarray) else among
+    found: Ints = pc.index_in(values, among, skip_nulls=True).fill_null(-1).to_numpy()
+    return found
+
+
+def is_among(values: Ints, among: Ints) -> Bools:
+    """Like `np.isin`, but by hashing, so that a long `values` is not sorted."""
+    return positions(values, among) >= 0
+
+
+def label_codes(labels: pa.DictionaryArray) -> Ints:
+    """Each row's position in the dictionary; -1 for a null."""
+    codes: Ints = labels.indices.fill_null(-1).to_numpy()
+    return codes
+
+
+def label_positions(labels: pa.DictionaryArray, among: Any) -> Ints:
+    """`positions` for dictionary-coded text, looking each distinct label up once."""
+    return np.append(positions(labels.dictionary, among), np.int32(-1))[label_codes(labels)]

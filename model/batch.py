@@ -1,0 +1,88 @@
+"""What every source produces: events with text ids, in Arrow tables of fixed shapes."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+TEXT = pa.large_string()
+TIME = pa.timestamp("ms", "UTC")
+TAGS = pa.large_list(TEXT)
+
+SCHEMAS: dict[str, pa.Schema] = {
+    # A row with `until` and no `time` is an unfollow.
+    "follows": pa.schema(
+        {"follower": TEXT, "followee": TEXT, "time": TIME, "until": TIME, "id": TEXT}
+    ),
+    # `owner`, `post_time` and a missing `time` are filled in from the post, if it is known.
+    "interactions": pa.schema(
+        {
+            "actor": TEXT,
+            "owner": TEXT,
+            "time": TIME,
+            "kind": TEXT,
+            "post": TEXT,
+            "post_time": TIME,
+            "id": TEXT,
+        }
+    ),
+    "posts": pa.schema({"author": TEXT, "time": TIME, "post": TEXT, "text": TEXT, "tags": TAGS}),
+    # A null leaves what is stored as it is.
+    "users": pa.schema(
+        {
+            "user": TEXT,
+            "name": TEXT,
+            "joined": TIME,
+            "last_seen": TIME,
+            "reads": pa.int64(),
+            "bot": pa.bool_(),
+            "staff": pa.bool_(),
+            "deactivated": pa.bool_(),
+            "crawled": TIME,
+            "followers_cut": pa.bool_(),
+            "followees_cut": pa.bool_(),
+        }
+    ),
+    # `user` took back the event with this id: a follow ends, a post or an interaction goes.
+    "removals": pa.schema({"user": TEXT, "time": TIME, "id": TEXT}),
+}
+
+USER_COLUMNS: dict[str, tuple[str, ...]] = {
+    "follows": ("follower", "followee"),
+    "interactions": ("actor", "owner"),
+    "posts": ("author",),
+    "users": ("user",),
+    "removals": ("user",),
+}
+
+
+@dataclass
+class Batch:
+    """The events of one file, export or crawl. Equal rows within a batch are separate events."""
+
+    source: str  # a file's name or a crawl's subject, as `status` shows it
+    tables: dict[str, pa.Table] = field(default_factory=dict)  # by kind; see `event_table`
+    notes: list[str] = field(default_factory=list)  # how the source was read
+    left_out: Counter[str] = field(default_factory=Counter)  # rows, by reason
+
+
+def event_table(kind: str, columns: Mapping[str, Any]) -> pa.Table:
+    """A table of one kind from Arrow arrays or lists. Optional columns may be left out."""
+    types = {name: SCHEMAS[kind].field(name).type for name in columns}
+    return pa.table(
+        {
+            name: values.cast(types[name])
+            if isinstance(values, pa.Array | pa.ChunkedArray)
+            else pa.array(values, types[name])
+            for name, values in columns.items()
+        }
+    )
+
+
+def column(kind: str, table: pa.Table, name: str) -> pa.ChunkedArray:
+    """A table's column, or nulls if it was left out."""
+    if name in table.column_names:
+        return table[name]
+    return pa.chunked_array([pa.nulls(len(table), SCHEMAS[kind].field(name).type)])

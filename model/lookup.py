@@ -1,0 +1,70 @@
+"""Finds users by id or name, and names them in results."""
+
+from bisect import bisect_left
+from difflib import get_close_matches
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from delurk.model.arrays import Ints
+from delurk.model.errors import InputError
+from delurk.model.history import Users
+
+_COMPARED = 2_000  # difflib is slow, so only this many near names are compared
+
+
+def find_user(users: Users, user: str) -> int:
+    """The code of the user with this id or, failing that, this unique name."""
+    user = str(user)
+    code = bisect_left(users.id, user, key=lambda scalar: scalar.as_py())
+    if code < len(users) and users.id[code].as_py() == user:
+        return code
+    named = _rows(pc.equal(users.name, user))
+    if not len(named):
+        named = _rows(pc.equal(pc.utf8_lower(users.name), user.lower()))
+    if len(named) == 1:
+        return int(named[0])
+    if len(named):
+        ids = ", ".join(users.id.take(named[:10]).to_pylist())
+        raise InputError(f"{len(named)} users are named {user!r}. Give one of their ids: {ids}.")
+    near = _nearest(users, user)
+    remedy = f"Did you mean {', '.join(near)}?" if near else "`delurk members` lists everyone."
+    raise InputError(f"No user has the id or name {user!r}. {remedy}")
+
+
+def search_users(users: Users, text: str, limit: int = 20) -> Ints:
+    """The codes of users whose id or name holds `text`; the shortest, so the closest, first."""
+    lengths = [
+        pc.if_else(pc.match_substring(column, text, ignore_case=True), pc.utf8_length(column), None)
+        for column in (users.id, users.name)
+    ]
+    shortest = pc.min_element_wise(*lengths)
+    found = _rows(shortest.is_valid())
+    return found[np.argsort(shortest.take(found).to_numpy(), kind="stable")[:limit]]
+
+
+def display_names(users: Users, codes: Ints) -> pa.Array:
+    """Each user's name, or their id if they have none."""
+    return pc.coalesce(users.name.take(codes), users.id.take(codes))
+
+
+def _nearest(users: Users, text: str) -> list[str]:
+    known = pa.concat_arrays([users.id, users.name.drop_null()])
+    if len(known) > _COMPARED:
+        # One slip leaves half of a name whole.
+        half = len(text) // 2
+        known = known.filter(
+            pc.or_(
+                pc.starts_with(known, text[:half], ignore_case=True),
+                pc.ends_with(known, text[half:], ignore_case=True),
+            )
+        )
+        gaps = np.abs(pc.utf8_length(known).to_numpy() - len(text))
+        known = known.take(np.argsort(gaps, kind="stable")[:_COMPARED])
+    spellings = {name.lower(): name for name in known.to_pylist()}
+    return [spellings[name] for name in get_close_matches(text.lower()[:200], spellings, n=5)]
+
+
+def _rows(mask: pa.Array) -> Ints:
+    return np.flatnonzero(mask.fill_null(False).to_numpy(zero_copy_only=False))

@@ -1,0 +1,68 @@
+"""Turns the text ids of batches into user codes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from delurk.model.arrays import Ints, label_codes, positions
+from delurk.model.batch import TEXT, USER_COLUMNS, Batch
+from delurk.model.history import TABLES, Follows, Interactions, Posts, Removals, Users
+
+_FIELDS = {"time": "at", "post_time": "post_at"}
+
+
+@dataclass
+class Incoming:
+    """Each batch's rows in user codes, not yet sorted or compared with anything."""
+
+    follows: list[Follows] = field(default_factory=list)
+    interactions: list[Interactions] = field(default_factory=list)
+    posts: list[Posts] = field(default_factory=list)
+    removals: list[Removals] = field(default_factory=list)
+    users: list[tuple[Ints, pa.Table]] = field(default_factory=list)
+
+
+def code_batches(known: Users, batches: Sequence[Batch]) -> tuple[pa.Array, Ints, Incoming]:
+    """All ids in order, the new code of each known user, and the batches in those codes."""
+    tables = [(kind, table) for batch in batches for kind, table in batch.tables.items() if table]
+    named = [
+        table[name]
+        for kind, table in tables
+        for name in USER_COLUMNS[kind]
+        if name in table.column_names
+    ]
+    chunks = [chunk for values in named for chunk in values.chunks]
+    labels = pa.chunked_array(chunks, TEXT).dictionary_encode().combine_chunks()
+    ids, known_codes, label_to_code = _add_ids(known.id, labels.dictionary)
+    coded = np.append(label_to_code, np.int32(-1))[label_codes(labels)]
+    next_column = iter(np.split(coded, np.cumsum([len(values) for values in named]))).__next__
+
+    incoming = Incoming()
+    for kind, table in tables:
+        if kind == "users":
+            incoming.users.append((next_column(), table))
+            continue
+        fields = _FIELDS | ({"post": "id"} if kind == "posts" else {})
+        columns = {fields.get(name, name): table[name] for name in table.column_names}
+        columns |= {name: next_column() for name in USER_COLUMNS[kind] if name in columns}
+        getattr(incoming, kind).append(TABLES[kind].of(len(table), **columns))
+    return ids, known_codes, incoming
+
+
+def _add_ids(known: pa.Array, seen: pa.Array) -> tuple[pa.Array, Ints, Ints]:
+    """The sorted union, and where `known` and `seen` stand in it."""
+    in_seen = positions(known, seen)
+    place = np.full(len(seen), -1, dtype=np.int32)
+    place[in_seen[in_seen >= 0]] = np.flatnonzero(in_seen >= 0)
+    new = np.flatnonzero(place < 0)
+    codes = np.arange(len(known) + len(new), dtype=np.int32)
+    if not len(new):
+        return known, codes, place
+    place[new] = codes[len(known) :]
+    ids = pa.concat_arrays([known, seen.take(new)])
+    order = pc.sort_indices(ids).to_numpy()
+    codes[order] = codes.copy()
+    return ids.take(order), codes[: len(known)], codes[place]

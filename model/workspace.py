@@ -1,0 +1,42 @@
+"""A workspace is a folder that holds a `.delurk`, as a repository holds a `.git`."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from delurk.model.errors import InputError
+
+HIDDEN = ".delurk"
+
+
+def locate_workspace(named: str | os.PathLike[str] | None = None) -> Path:
+    """The `.delurk` folder to use, which need not exist yet."""
+    named = named or os.environ.get("DELURK_WORKSPACE")
+    if named:
+        folder = Path(named).expanduser().resolve()
+        if folder.is_file():
+            raise InputError(f"The workspace {folder} is a file. Name a folder.")
+        return folder if folder.name == HIDDEN else folder / HIDDEN
+    here = Path.cwd()
+    found = (folder / HIDDEN for folder in (here, *here.parents) if (folder / HIDDEN).is_dir())
+    return next(found, here / HIDDEN)
+
+
+def create_workspace(home: Path) -> None:
+    """Only its owner may look inside, and git is told not to."""
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (home / ".gitignore").exists():
+        (home / ".gitignore").write_text("*\n")
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Gives a path to write to. It becomes `path` only if the block ends without an error."""
+    aside = path.with_name(f".{secrets.token_hex(4)}.partial")
+    try:
+        yield aside
+        aside.replace(path)
+    finally:
+        aside.unlink(missing_ok=True)

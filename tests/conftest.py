@@ -1,0 +1,14 @@
+import os
+
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+# No test may reach a server or a workspace that the environment names.
+for name in list(os.environ):
+    if name.startswith(("NEO4J_", "DELURK_")) and name not in (
+        "DELURK_CACHE",
+        "DELURK_MAVEN_MIRROR",
+    ):
+        del os.environ[name]
