@@ -1,0 +1,3 @@
+from delurk.cli.main import main
+
+main()

@@ -1,0 +1,7 @@
+"""Crawling."""
+
+from delurk.api.storing import Storing
+
+
+class Crawling(Storing):
+    pass

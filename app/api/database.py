@@ -1,0 +1,7 @@
+"""Database."""
+
+from delurk.api.base import Base
+
+
+class Database(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Loading."""
+
+from delurk.api.storing import Storing
+
+
+class Loading(Storing):
+    pass

@@ -1,0 +1,7 @@
+"""Querying."""
+
+from delurk.api.base import Base
+
+
+class Querying(Base):
+    pass

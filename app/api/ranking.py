@@ -1,0 +1,7 @@
+"""Ranking."""
+
+from delurk.api.base import Base
+
+
+class Ranking(Base):
+    pass

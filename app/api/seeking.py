@@ -1,0 +1,7 @@
+"""Seeking."""
+
+from delurk.api.base import Base
+
+
+class Seeking(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Storing."""
+
+from delurk.api.base import Base
+
+
+class Storing(Base):
+    pass

@@ -1,0 +1,7 @@
+"""Studies."""
+
+from delurk.api.base import Base
+
+
+class Studies(Base):
+    pass

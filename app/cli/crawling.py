@@ -1,0 +1,5 @@
+"""Crawling."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Database."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Loading."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,63 @@
+"""The `delurk` command: its global options, and how errors end it."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from delurk.cli import crawling, database, loading, querying, ranking, seeking, storing, studies
+from delurk.cli.options import Target
+from delurk.cli.terminal import ProgressBars, note
+from delurk.model import progress
+from delurk.model.errors import DelurkError, InputError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+for group in (loading, crawling, storing, ranking, seeking, studies, querying, database):
+    app.add_typer(group.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"delurk {version('delurk')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    context: typer.Context,
+    workspace: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="DELURK_WORKSPACE", metavar="DIR", help="Else the nearest .delurk upwards."
+        ),
+    ] = None,
+    uri: Annotated[
+        str | None,
+        typer.Option(
+            "--uri",
+            envvar="DELURK_URI",
+            metavar="URI",
+            help="Your own Neo4j, with NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE.",
+        ),
+    ] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show it.")
+    ] = False,
+) -> None:
+    """Find a community's lurkers, and the best way to win a follow. Try `delurk demo`."""
+    context.obj = Target(workspace, uri)
+    context.with_resource(progress.shown_by(ProgressBars()))
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the console can't spell
+    try:
+        app(prog_name="delurk")
+    except (DelurkError, OSError) as error:
+        note(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError | OSError) else 1)

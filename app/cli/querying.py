@@ -1,0 +1,5 @@
+"""Querying."""
+
+import typer
+
+commands = typer.Typer()

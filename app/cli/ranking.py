@@ -1,0 +1,5 @@
+"""Ranking."""
+
+import typer
+
+commands = typer.Typer()

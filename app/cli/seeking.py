@@ -1,0 +1,5 @@
+"""Seeking."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Storing."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Studies."""
+
+import typer
+
+commands = typer.Typer()
