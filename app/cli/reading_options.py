@@ -1,0 +1,41 @@
+"""Options that say how to read a table. Each is a keyword of `load`, `read` and `rank`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def _option(name: str, metavar: str | None, help: str) -> object:
+    return typer.Option(
+        name, metavar=metavar, help=help, rich_help_panel="Reading tables", show_default=False
+    )
+
+
+Columns = Annotated[
+    str | None,
+    _option("--columns", "LIST", "By position (follower,followee,-,time) or name (actor=Sender)."),
+]
+Where = Annotated[str | None, _option("--where", "TEST", 'Only the rows that pass: "rating>0".')]
+Encoding = Annotated[
+    str | None, _option("--encoding", "NAME", "For text that is not UTF-8: cp1252.")
+]
+Separator = Annotated[
+    str | None, _option("--separator", "CHAR", "For an unusual one; also tab or space.")
+]
+Sheet = Annotated[str | None, _option("--sheet", "NAME", "Which sheet of a workbook.")]
+DateOrder = Annotated[
+    str | None, _option("--date-order", "dmy|mdy|ymd", "How to read a date such as 01/02/2026.")
+]
+TimeUnit = Annotated[
+    str | None, _option("--time-unit", "s|ms|us|ns|d|excel", "What a time that is a number counts.")
+]
+KeepIds = Annotated[
+    bool, _option("--keep-ids", None, "Take ids that look rounded, such as 1.2E+18, as written.")
+]
+SkipBadRows = Annotated[
+    bool, _option("--skip-bad-rows", None, "Leave out rows that can't be read, and list them.")
+]
+SkippedFile = Annotated[
+    Path | None, _option("--skipped-file", "FILE", "Where to list them; else NAME.skipped.csv.")
+]
