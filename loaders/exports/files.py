@@ -1,0 +1,100 @@
+"""The files of an export, whether loose, in a folder or in a zip, gzipped or not."""
+
+import gzip
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from delurk.model.errors import InputError
+from delurk.model.progress import Advance
+
+CHUNK = 2**20
+MAX_RATIO = 500
+
+
+def check_unpacking(label: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(64 * 2**20, MAX_RATIO * packed):
+        raise InputError(f"{label} unpacks to over {MAX_RATIO} times its size. Unpack it yourself.")
+
+
+@dataclass(frozen=True)
+class Member:
+    path: PurePosixPath  # within the export
+    label: str  # for messages
+    size: int
+    open: Callable[[], IO[bytes]]
+
+    @property
+    def name(self) -> str:
+        return self.path.name.lower().removesuffix(".gz")
+
+    def chunks(self, advance: Advance) -> Iterator[bytes]:
+        """Its content, unpacked. Progress is counted towards `size`."""
+        try:
+            with self.open() as raw:
+                content = gzip.GzipFile(fileobj=raw) if self.path.suffix.lower() == ".gz" else raw
+                packed = unpacked = 0
+                while chunk := content.read(CHUNK):
+                    advance(raw.tell() - packed)
+                    packed, unpacked = raw.tell(), unpacked + len(chunk)
+                    check_unpacking(self.label, packed, unpacked)
+                    yield chunk
+        except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
+            raise damaged(self.label, error) from None
+
+
+@contextmanager
+def members(path: Path) -> Iterator[list[Member]]:
+    """Every file in the export, by name, but for those that an operating system adds."""
+    with ExitStack() as stack:
+        if path.is_dir():
+            found = [_loose(file, path) for file in path.rglob("*") if file.is_file()]
+        elif not path.exists():
+            raise InputError(f"{path} does not exist. Check the path.")
+        elif path.suffix.lower() == ".zip":
+            found = _zipped(path, stack)
+        else:
+            found = [_loose(path, path.parent)]
+        yield sorted((file for file in found if not is_hidden(file.path)), key=lambda f: f.path)
+
+
+def is_hidden(path: PurePosixPath) -> bool:
+    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+
+
+def damaged(label: object, error: Exception) -> InputError:
+    return InputError(f"{label} is damaged or cut short ({error}). Download or export it again.")
+
+
+def _loose(file: Path, folder: Path) -> Member:
+    inside = PurePosixPath(file.relative_to(folder).as_posix())
+    return Member(inside, str(file), file.stat().st_size, partial(file.open, "rb"))
+
+
+def _zipped(path: Path, stack: ExitStack) -> list[Member]:
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(path))
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+        raise damaged(path, error) from None
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    # zipfile stops at the size that an entry declares, but only with these two methods.
+    bounded = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    if any(entry.flag_bits & 1 or entry.compress_type not in bounded for entry in entries):
+        raise InputError(
+            f"{path} has a password or an unusual compression. Unpack it, and load the folder."
+        )
+    check_unpacking(str(path), path.stat().st_size, sum(entry.file_size for entry in entries))
+    return [
+        Member(
+            PurePosixPath(entry.filename.replace("\\", "/")),
+            f"{entry.filename} in {path}",
+            entry.file_size,
+            partial(archive.open, entry),
+        )
+        for entry in entries
+    ]

@@ -1,0 +1,190 @@
+"""A Stack Exchange data dump."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from delurk.loaders.exports.files import members
+from delurk.loaders.exports.markup import MAX_TEXT, plain_text
+from delurk.loaders.exports.sevenzip import Sink, pour
+from delurk.loaders.exports.xmlrows import Row, RowParser
+from delurk.model.batch import SCHEMAS, TEXT, Batch, event_table
+from delurk.model.errors import InputError
+from delurk.model.progress import task
+
+QUESTION, ANSWER, FAVOURITE = "1", "2", "5"
+DELETED_VOTER = "-1"
+
+HOW = (
+    "Questions and answers are posts. An answer, a comment and a favourite count as reading "
+    f"the post that they are on. Of each post's text, the first {MAX_TEXT} characters are kept."
+)
+
+
+def read(path: Path) -> Batch:
+    dump = _Dump()
+    with members(path) as found:
+        files = [file for file in found if file.name in _READERS or file.name.endswith(".7z")]
+        with task(f"Reading {path.name}", sum(file.size for file in files)) as advance:
+            for file in files:
+                if sink := dump.sink(file.name, file.label):
+                    for chunk in file.chunks(advance):
+                        sink(chunk)
+                else:
+                    pour(file, dump.sink, advance)
+    if not dump.parsers:
+        raise InputError(
+            f"{path} holds no Posts.xml, Comments.xml, Votes.xml or Users.xml. "
+            "Give a Stack Exchange dump: its .7z, its folder, or those files."
+        )
+    return dump.batch(path.resolve().name)
+
+
+class _Dump:
+    def __init__(self) -> None:
+        self.parsers: list[tuple[str, RowParser]] = []
+        self.parts: dict[str, list[pa.Table]] = defaultdict(list)
+        self.authorless: list[str] = []
+        self.left_out: Counter[str] = Counter()
+
+    def sink(self, name: str, label: str) -> Sink | None:
+        if name not in _READERS:
+            return None
+        root = name.removesuffix(".xml")
+        parser = RowParser(label, root, partial(self._take, _READERS[name], label))
+        self.parsers.append((root, parser))
+        return parser.feed
+
+    def _take(self, reader: "_Reader", label: str, rows: list[Row]) -> None:
+        try:
+            reader(self, rows)
+        except KeyError as missing:
+            raise InputError(
+                f"{label}: a row has no {missing.args[0]}. Load the dump as it was published."
+            ) from None
+        except pa.ArrowInvalid as error:
+            raise InputError(
+                f"{label}: {str(error)[:200]}. A dump's times look like 2015-06-01T09:30:12.345."
+            ) from None
+
+    def keep(self, rows: list[Row], wanted: Callable[[Row], object], reason: str) -> list[Row]:
+        kept = [row for row in rows if wanted(row)]
+        self.left_out[reason] += len(rows) - len(kept)
+        return kept
+
+    def add(self, kind: str, /, **columns: object) -> None:
+        self.parts[kind].append(event_table(kind, columns))
+
+    def add_reading(self, rows: list[Row], kind: str, actor: str, post: str) -> None:
+        self.add(
+            "interactions",
+            actor=[row[actor] for row in rows],
+            time=_times([row["CreationDate"] for row in rows]),
+            kind=[kind] * len(rows),
+            post=[row[post] for row in rows],
+            id=[f"{kind}:{row['Id']}" for row in rows],
+        )
+
+    def batch(self, source: str) -> Batch:
+        for _, parser in self.parsers:
+            parser.finish()
+        tables = {kind: _joined(self.parts.pop(kind)) for kind in SCHEMAS if kind in self.parts}
+        if "posts" in tables:
+            tables["posts"] = _with_questions_tags(tables["posts"], tables["interactions"])
+            reading = tables["interactions"]
+            orphan = pc.is_in(reading["post"], pa.array(self.authorless, TEXT))
+            tables["interactions"] = reading.filter(pc.invert(orphan))
+            self.left_out["on a post by a deleted user"] += pc.sum(orphan).as_py() or 0
+        files = ", ".join(sorted({f"{root.title()}.xml" for root, _ in self.parsers}))
+        return Batch(
+            source, tables, [f"Read {files} of a Stack Exchange dump.", HOW], +self.left_out
+        )
+
+
+def _posts(dump: _Dump, rows: list[Row]) -> None:
+    rows = dump.keep(
+        rows, lambda row: row["PostTypeId"] in (QUESTION, ANSWER), "tag wikis and site pages"
+    )
+    dump.authorless += [row["Id"] for row in rows if not row.get("OwnerUserId")]
+    rows = dump.keep(rows, lambda row: row.get("OwnerUserId"), "posts by deleted users")
+    dump.add(
+        "posts",
+        author=[row["OwnerUserId"] for row in rows],
+        time=_times([row["CreationDate"] for row in rows]),
+        post=[row["Id"] for row in rows],
+        text=[_text(row) for row in rows],
+        tags=[_tags(row.get("Tags", "")) for row in rows],
+    )
+    answers = [row for row in rows if row["PostTypeId"] == ANSWER]
+    dump.add_reading(answers, "answer", "OwnerUserId", "ParentId")
+
+
+def _comments(dump: _Dump, rows: list[Row]) -> None:
+    rows = dump.keep(rows, lambda row: row.get("UserId"), "comments by deleted users")
+    dump.add_reading(rows, "comment", "UserId", "PostId")
+
+
+def _votes(dump: _Dump, rows: list[Row]) -> None:
+    rows = dump.keep(
+        rows, lambda row: row["VoteTypeId"] == FAVOURITE, "votes other than favourites"
+    )
+    rows = dump.keep(
+        rows,
+        lambda row: row.get("UserId", DELETED_VOTER) != DELETED_VOTER,
+        "favourites by deleted users",
+    )
+    dump.add_reading(rows, "favourite", "UserId", "PostId")
+
+
+def _users(dump: _Dump, rows: list[Row]) -> None:
+    dump.add(
+        "users",
+        user=[row["Id"] for row in rows],
+        name=[row.get("DisplayName") for row in rows],
+        joined=_times([row.get("CreationDate") for row in rows]),
+        last_seen=_times([row.get("LastAccessDate") for row in rows]),
+        bot=[row["Id"].startswith("-") or None for row in rows],  # Community and its like
+    )
+
+
+_Reader = Callable[[_Dump, list[Row]], None]
+_READERS: dict[str, _Reader] = {
+    "posts.xml": _posts,
+    "comments.xml": _comments,
+    "votes.xml": _votes,
+    "users.xml": _users,
+}
+
+
+def _times(texts: list[str | None]) -> pa.Array:
+    return pa.array(texts, TEXT).cast(pa.timestamp("ms"))
+
+
+def _text(row: Row) -> str | None:
+    return f"{row.get('Title', '')} {plain_text(row.get('Body', ''))}".strip()[:MAX_TEXT] or None
+
+
+def _tags(text: str) -> list[str] | None:
+    """Older dumps write `<a><b>`, and newer ones `|a|b|`."""
+    return text.strip("<>|").replace("><", "|").split("|") if text else None
+
+
+def _joined(parts: list[pa.Table]) -> pa.Table:
+    """In one piece and in time order, so that the merge need not copy the texts again."""
+    table = pa.concat_tables(parts)
+    parts.clear()
+    table = table.combine_chunks()
+    pa.default_memory_pool().release_unused()
+    return table.sort_by("time") if "time" in table.column_names else table
+
+
+def _with_questions_tags(posts: pa.Table, reading: pa.Table) -> pa.Table:
+    answers = reading.filter(pc.equal(reading["kind"], "answer"))
+    answer_ids = pc.utf8_slice_codeunits(answers["id"], len("answer:"))
+    questions = answers["post"].take(pc.index_in(posts["post"], answer_ids))
+    tags = posts["tags"].take(pc.index_in(pc.coalesce(questions, posts["post"]), posts["post"]))
+    return posts.set_column(posts.column_names.index("tags"), "tags", tags)
