@@ -7,14 +7,34 @@ from typing import Annotated
 
 import typer
 
-from delurk.cli import crawling, database, loading, querying, ranking, seeking, storing, studies
+from delurk.cli import (
+    crawling,
+    database,
+    evaluating,
+    loading,
+    querying,
+    ranking,
+    seeking,
+    storing,
+    studies,
+)
 from delurk.cli.options import Target
 from delurk.cli.terminal import ProgressBars, note
 from delurk.model import progress
 from delurk.model.errors import DelurkError, InputError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
-for group in (loading, crawling, storing, ranking, seeking, studies, querying, database):
+for group in (
+    loading,
+    crawling,
+    storing,
+    ranking,
+    seeking,
+    evaluating,
+    studies,
+    querying,
+    database,
+):
     app.add_typer(group.commands)
 
 

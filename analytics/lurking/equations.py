@@ -1,0 +1,89 @@
+"""LurkerRank's Eq. 1-3, which `lr`, `ts`, `te` and `recent` fill in each in their own way."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from delurk.analytics.lurking.graphs import Graph
+from delurk.analytics.lurking.ranked import Ranked, denoised, in_rank_order
+from delurk.analytics.lurking.solver import Solution, fixed_point
+from delurk.model.arrays import Floats
+from delurk.model.windows import Window
+
+_THREADED_EDGES = 500_000  # below this, starting a thread costs more than it saves
+
+
+@dataclass(frozen=True, eq=False)
+class Equations:
+    graph: Graph
+    consumption: Floats  # in()
+    production: Floats  # out()
+    edge_weights: Floats | None = None
+    jump: Floats | None = None  # sums to 1; None is uniform
+    in_factor: Floats | float = 1.0  # multiplies L_in
+    out_factor: Floats | float = 1.0  # multiplies L_out
+
+    def rank(self, window: Window, damping: float) -> Ranked:
+        found = self.solve(damping)
+        scores = denoised(found.scores)
+        return in_rank_order(window, self.graph.users, scores, None, found.steps, found.residual)
+
+    def solve(self, damping: float) -> Solution:
+        size = len(self.graph)
+        if not size:
+            return Solution(np.empty(0), 0, 0.0)
+        teleport = (1 - damping) * (1 / size if self.jump is None else self.jump)
+        in_scale = damping * self.in_factor / self.production
+
+        def step(scores: Floats) -> Floats:
+            received, passed_on = self.flows(scores)
+            received *= in_scale
+            passed_on += 1
+            received *= passed_on
+            received += teleport
+            return received
+
+        return fixed_point(step, np.full(size, 1 / size) if self.jump is None else self.jump)
+
+    def flows(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The sum over whom each user reads in L_in, and the whole of L_out."""
+        if len(self.graph.reader) < _THREADED_EDGES:
+            return self._received(scores), self._passed_on(scores)
+        with ThreadPoolExecutor(1) as helper:  # SciPy's products release the GIL
+            received = helper.submit(self._received, scores)
+            passed_on = self._passed_on(scores)
+            return received.result(), passed_on
+
+    def _received(self, scores: Floats) -> Floats:
+        received: Floats = self._reads @ (scores / self._ratio)
+        return received
+
+    def _passed_on(self, scores: Floats) -> Floats:
+        passed_on: Floats = self._read_by @ (scores * self._ratio)
+        passed_on *= self._out_scale
+        return passed_on
+
+    @cached_property
+    def _reads(self) -> Any:
+        return self.graph.matrix(self.edge_weights)
+
+    @cached_property
+    def _read_by(self) -> Any:
+        return self._reads.T
+
+    @cached_property
+    def _ratio(self) -> Floats:
+        return self.consumption / self.production
+
+    @cached_property
+    def _out_scale(self) -> Floats:
+        of_readers = self._read_by @ self.consumption
+        scale: Floats = self.out_factor * self.consumption / np.where(of_readers, of_readers, 1)
+        return scale
+
+
+def smoothed_degrees(graph: Graph) -> tuple[Floats, Floats]:
+    return graph.in_degree + 1.0, graph.out_degree + 1.0

@@ -1,0 +1,136 @@
+"""A window's graph. An edge joins a reader to the author whom they read or follow."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from delurk.model.arrays import Bools, Floats, Ints, pair_keys, run_starts
+from delurk.model.history import History
+from delurk.model.times import FOREVER
+from delurk.model.windows import Window
+
+
+@dataclass(frozen=True, eq=False)
+class Reads:
+    """Acts of consumption in time order, none of one's own work. Users are codes."""
+
+    at: Ints
+    reader: Ints
+    author: Ints
+
+    def __len__(self) -> int:
+        return len(self.at)
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Edges sorted by reader, then author. Both are positions in `users`."""
+
+    users: Ints  # the codes of those on the edges, ascending
+    reader: Ints
+    author: Ints
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    @cached_property
+    def in_degree(self) -> Ints:
+        """How many each user reads."""
+        return np.bincount(self.reader, minlength=len(self))
+
+    @cached_property
+    def out_degree(self) -> Ints:
+        """How many read each user."""
+        return np.bincount(self.author, minlength=len(self))
+
+    def matrix(self, weights: Floats | None = None) -> Any:
+        """A sparse matrix with a row for each reader and a column for each author."""
+        from scipy.sparse import csr_array
+
+        starts = np.zeros(len(self) + 1, dtype=self.author.dtype)
+        np.cumsum(self.in_degree, out=starts[1:])
+        weights = np.ones(len(self.author)) if weights is None else weights
+        return csr_array((weights, self.author, starts), shape=(len(self), len(self)))
+
+    def edges_of(self, pairs: Ints) -> Ints:
+        """The edge for each `pair_keys(reader code, author code)`, or -1."""
+        return find_sorted(pairs, pair_keys(self.users[self.reader], self.users[self.author]))
+
+    def tally(self, codes: Ints, weights: Floats | None = None) -> Floats:
+        """For each user on the graph, how often their code occurs, or the sum of its weights."""
+        size = int(self.users[-1]) + 1 if len(self) else 0
+        return np.bincount(codes, weights, minlength=size)[self.users].astype(float, copy=False)
+
+
+def interactions_in(history: History, window: Window) -> Reads:
+    events = history.interactions.within(window)
+    others = events.actor != events.owner
+    if others.all():
+        return Reads(events.at, events.actor, events.owner)
+    return Reads(events.at[others], events.actor[others], events.owner[others])
+
+
+def has_follows(history: History, until: int = FOREVER) -> bool:
+    return len(history.follows) > 0 and bool(history.follows.at[0] < until)
+
+
+def window_reads(history: History, window: Window, graph: str) -> Reads:
+    """The events that make a window's edges: its interactions, or the follows alive at its end.
+
+    Where nobody has followed anyone yet, all interactions so far stand in for follows.
+    """
+    if graph == "interactions":
+        return interactions_in(history, window)
+    if not has_follows(history, window.until):
+        return interactions_in(history, Window(until=window.until))
+    follows = history.follows.within(Window(until=window.until))
+    alive = follows.until >= window.until
+    if alive.all():
+        return Reads(follows.at, follows.follower, follows.followee)
+    return Reads(follows.at[alive], follows.follower[alive], follows.followee[alive])
+
+
+def window_graph(history: History, window: Window, graph: str) -> Graph:
+    """One edge per distinct pair, and no self-loops."""
+    return graph_of(*split_pairs(distinct_pairs(window_reads(history, window, graph))))
+
+
+def window_users(history: History, window: Window, graph: str) -> Bools:
+    """Marks, by code, the users on a window's edges."""
+    reads = window_reads(history, window, graph)
+    present = np.zeros(len(history.users), dtype=bool)
+    present[reads.reader] = present[reads.author] = True
+    return present
+
+
+def distinct_pairs(reads: Reads) -> Ints:
+    pairs = pair_keys(reads.reader, reads.author)
+    pairs.sort()
+    first = run_starts(pairs)
+    return pairs if first.all() else pairs[first]
+
+
+def split_pairs(pairs: Ints) -> tuple[Ints, Ints]:
+    """Undoes `pair_keys`."""
+    return pairs >> 32, pairs & 0xFFFFFFFF
+
+
+def graph_of(reader: Ints, author: Ints) -> Graph:
+    """The graph with these edges, which are user codes sorted by reader."""
+    size = int(max(reader[-1], author.max())) + 1 if len(reader) else 0
+    present = np.zeros(size, dtype=bool)
+    present[reader] = present[author] = True
+    users = np.flatnonzero(present)
+    position = np.empty(size, dtype=np.int32)
+    position[users] = np.arange(len(users), dtype=np.int32)
+    return Graph(users, position.take(reader), position.take(author))
+
+
+def find_sorted(values: Ints, among: Ints) -> Ints:
+    """Where each value stands in the ascending `among`, or -1."""
+    if not len(among):
+        return np.full(len(values), -1)
+    found = np.minimum(np.searchsorted(among, values), len(among) - 1)
+    return np.where(among[found] == values, found, -1)

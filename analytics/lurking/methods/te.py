@@ -1,0 +1,94 @@
+"""Time-evolving LurkerRank (Eq. 14-18): the graph and the signals accumulate from an origin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from delurk.analytics.lurking.graphs import Graph, graph_of, split_pairs, window_graph
+from delurk.analytics.lurking.inputs import MONTH, Inputs
+from delurk.analytics.lurking.methods.ts import rank_weighted
+from delurk.analytics.lurking.ranked import Ranked
+from delurk.analytics.lurking.signals import Signals, pair_signals, user_signals
+from delurk.model.arrays import Floats, Ints, run_starts
+from delurk.model.times import DAY
+from delurk.model.windows import Window
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    """One pass over the sub-windows, which all windows of a series share."""
+
+    inputs: Inputs
+    signals: dict[int, tuple[Signals, Signals]]  # of users and of pairs, by the sub-window's end
+    pairs: Ints  # all that ever interact, ascending
+    paired_by: Ints  # the end of the sub-window in which each first does
+
+
+def prepare(inputs: Inputs, windows: Sequence[Window]) -> Past:
+    settings, first = inputs.settings, windows[0]
+    length = f"{(first.until - first.since) // DAY}d" if len(windows) > 1 else MONTH
+    origin = first.since if settings.origin is None else settings.origin
+    inputs = replace(
+        inputs, settings=replace(settings, origin=origin, every=settings.every or length)
+    )
+    parts = Window(origin, max(w.until for w in windows)).split(settings.every or length)
+    of_users, _, _ = _accumulated([user_signals(inputs.history, part) for part in parts])
+    of_pairs, pairs, debuts = _accumulated([pair_signals(inputs.history, part) for part in parts])
+    ends = [part.until for part in parts]
+    wanted = {window.until for window in windows}
+    signals = {
+        end: (users, pairs)
+        for end, users, pairs in zip(ends, of_users, of_pairs, strict=True)
+        if end in wanted
+    }
+    return Past(inputs, signals, pairs, np.array(ends)[debuts])
+
+
+def rank(past: Past, window: Window) -> Ranked:
+    if window.until not in past.signals:  # it ends inside a sub-window
+        past = prepare(past.inputs, [window])
+    return rank_weighted(past.inputs, window, _graph(past, window), *past.signals[window.until])
+
+
+def _graph(past: Past, window: Window) -> Graph:
+    if past.inputs.graph == "follows":
+        return window_graph(past.inputs.history, window, "follows")
+    return graph_of(*split_pairs(past.pairs[past.paired_by <= window.until]))
+
+
+def _accumulated(series: list[Signals]) -> tuple[list[Signals], Ints, Ints]:
+    """Eq. 17 and 18 for each sub-window; all keys; and the sub-window of each key's debut."""
+    keys = np.sort(np.concatenate([signals.keys for signals in series]))
+    keys = keys[run_starts(keys)]
+    debuts, latest = np.full((2, len(keys)), len(series), dtype=np.int32)
+    freshness, trend = _Cumulative(len(keys)), _Cumulative(len(keys))
+    found = []
+    for index, signals in enumerate(series):
+        rows = np.searchsorted(keys, signals.keys)
+        fading = np.exp2(np.minimum(latest[rows] - index, 0))
+        latest[rows] = index
+        debuts[rows] = np.minimum(debuts[rows], index)
+        found.append(
+            Signals(
+                signals.keys,
+                freshness.add(rows, signals.freshness, fading),
+                trend.add(rows, signals.trend, fading),
+            )
+        )
+    return found, keys, debuts
+
+
+class _Cumulative:
+    """Eq. 15 is the value now, plus the earlier ones' sum, less their sum halved at each
+    sub-window. While a key is idle that only creeps up to below its next value, so idle
+    sub-windows can be skipped without missing the maximum."""
+
+    def __init__(self, size: int) -> None:
+        self._sum, self._halved, self._peak = np.zeros((3, size))
+
+    def add(self, rows: Ints, values: Floats, fading: Floats) -> Floats:
+        total, halved = self._sum[rows] + values, self._halved[rows] * fading
+        peak = np.maximum(self._peak[rows], total - halved)
+        self._sum[rows], self._halved[rows], self._peak[rows] = total, halved + values, peak
+        return (total - halved) / np.where(peak > 0, peak, 1) * values

@@ -1,0 +1,59 @@
+"""One window's ranking."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from delurk.model.arrays import Bools, Floats, Ints, pair_keys, run_starts
+from delurk.model.windows import Window
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """The users on a window's edges, the top lurker first. Ties stand in the order of their ids."""
+
+    window: Window
+    users: Ints  # codes
+    scores: Floats
+    merit: Floats  # what the order goes by: the score, or what still parts scores that underflow
+    steps: int = 0  # of the solver; 0 for a closed formula
+    residual: float = 0.0  # L1, at the last step
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def top(self, share: float) -> Ints:
+        """The first `share` of the users: at least one, if there is any."""
+        return self.users[: max(1, int(share * len(self)))]
+
+    def without(self, hidden: Bools) -> "Ranked":
+        """Leaves out the users whose code is marked. The others keep their scores."""
+        kept = ~hidden[self.users]
+        return replace(
+            self, users=self.users[kept], scores=self.scores[kept], merit=self.merit[kept]
+        )
+
+
+def in_rank_order(
+    window: Window,
+    users: Ints,
+    scores: Floats,
+    merit: Floats | None = None,
+    steps: int = 0,
+    residual: float = 0.0,
+) -> Ranked:
+    """Ranks users who are given in the order of their codes."""
+    merit = scores if merit is None else merit
+    order = descending(merit)
+    return Ranked(window, users[order], scores[order], merit[order], steps, residual)
+
+
+def descending(values: Floats) -> Ints:
+    """A stable order, highest first. Two vectorised sorts beat NumPy's stable one."""
+    order = np.argsort(-values)
+    return np.sort(pair_keys(np.cumsum(run_starts(values[order])), order)) & 0xFFFFFFFF
+
+
+def denoised(values: Floats) -> Floats:
+    """Rounds to about 12 digits, so that the order of a sum can't part users who tie."""
+    return ((values.view(np.int64) + 0x800) & ~0xFFF).view(np.float64)
