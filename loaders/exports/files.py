@@ -4,16 +4,17 @@ import gzip
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from delurk.model.errors import InputError
-from delurk.model.progress import Advance
+from delurk.model.progress import Advance, task
 
 CHUNK = 2**20
+MAX_RECORD = 16 * 2**20
 MAX_RATIO = 500
 
 
@@ -63,6 +64,10 @@ def members(path: Path) -> Iterator[list[Member]]:
         yield sorted((file for file in found if not is_hidden(file.path)), key=lambda f: f.path)
 
 
+def reading(path: Path, files: list[Member]) -> AbstractContextManager[Advance]:
+    return task(f"Reading {path.resolve().name}", sum(file.size for file in files))
+
+
 def is_hidden(path: PurePosixPath) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
 
@@ -91,10 +96,16 @@ def _zipped(path: Path, stack: ExitStack) -> list[Member]:
     check_unpacking(str(path), path.stat().st_size, sum(entry.file_size for entry in entries))
     return [
         Member(
-            PurePosixPath(entry.filename.replace("\\", "/")),
+            PurePosixPath(_entry_name(entry)),
             f"{entry.filename} in {path}",
             entry.file_size,
             partial(archive.open, entry),
         )
         for entry in entries
     ]
+
+
+def _entry_name(entry: zipfile.ZipInfo) -> str:
+    """Slack writes names in UTF-8 without the flag that says so, and old Windows with `\\`."""
+    name = entry.filename.replace("\\", "/")
+    return name if entry.flag_bits & 0x800 else name.encode("cp437").decode(errors="replace")

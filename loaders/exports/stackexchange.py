@@ -8,13 +8,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from delurk.loaders.exports.files import members
+from delurk.loaders.exports.files import members, reading
 from delurk.loaders.exports.markup import MAX_TEXT, plain_text
 from delurk.loaders.exports.sevenzip import Sink, pour
 from delurk.loaders.exports.xmlrows import Row, RowParser
 from delurk.model.batch import SCHEMAS, TEXT, Batch, event_table
 from delurk.model.errors import InputError
-from delurk.model.progress import task
 
 QUESTION, ANSWER, FAVOURITE = "1", "2", "5"
 DELETED_VOTER = "-1"
@@ -29,7 +28,7 @@ def read(path: Path) -> Batch:
     dump = _Dump()
     with members(path) as found:
         files = [file for file in found if file.name in _READERS or file.name.endswith(".7z")]
-        with task(f"Reading {path.name}", sum(file.size for file in files)) as advance:
+        with reading(path, files) as advance:
             for file in files:
                 if sink := dump.sink(file.name, file.label):
                     for chunk in file.chunks(advance):
@@ -95,9 +94,9 @@ class _Dump:
         tables = {kind: _joined(self.parts.pop(kind)) for kind in SCHEMAS if kind in self.parts}
         if "posts" in tables:
             tables["posts"] = _with_questions_tags(tables["posts"], tables["interactions"])
-            reading = tables["interactions"]
-            orphan = pc.is_in(reading["post"], pa.array(self.authorless, TEXT))
-            tables["interactions"] = reading.filter(pc.invert(orphan))
+            acts = tables["interactions"]
+            orphan = pc.is_in(acts["post"], pa.array(self.authorless, TEXT))
+            tables["interactions"] = acts.filter(pc.invert(orphan))
             self.left_out["on a post by a deleted user"] += pc.sum(orphan).as_py() or 0
         files = ", ".join(sorted({f"{root.title()}.xml" for root, _ in self.parsers}))
         return Batch(
@@ -182,8 +181,8 @@ def _joined(parts: list[pa.Table]) -> pa.Table:
     return table.sort_by("time") if "time" in table.column_names else table
 
 
-def _with_questions_tags(posts: pa.Table, reading: pa.Table) -> pa.Table:
-    answers = reading.filter(pc.equal(reading["kind"], "answer"))
+def _with_questions_tags(posts: pa.Table, acts: pa.Table) -> pa.Table:
+    answers = acts.filter(pc.equal(acts["kind"], "answer"))
     answer_ids = pc.utf8_slice_codeunits(answers["id"], len("answer:"))
     questions = answers["post"].take(pc.index_in(posts["post"], answer_ids))
     tags = posts["tags"].take(pc.index_in(pc.coalesce(questions, posts["post"]), posts["post"]))

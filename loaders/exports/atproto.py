@@ -1,0 +1,149 @@
+"""Bluesky's records as events. A capture and a crawl give a record the same id: its URI."""
+
+import re
+from contextlib import suppress
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from delurk.loaders.exports.gather import Gatherer
+from delurk.loaders.exports.shapes import Millis, Shape, Text
+
+FOLLOW, POST = "app.bsky.graph.follow", "app.bsky.feed.post"
+LIKE, REPOST = "app.bsky.feed.like", "app.bsky.feed.repost"
+PROFILE = "app.bsky.actor.profile"
+EVENTS = (FOLLOW, POST, LIKE, REPOST)
+HIDE_ME = "!no-unauthenticated"
+MALFORMED = "malformed records"
+HOW = (
+    "Posts and replies are posts. A like, a repost, a reply and a quote count as reading the post "
+    "that they are on. A record's time is its own, unless that is later than when it was seen."
+)
+
+_DID = r"did:[a-z]+:[a-zA-Z0-9._:%-]{1,2000}"
+_POST_URI = re.compile(rf"at://({_DID})/app\.bsky\.feed\.post/[\w.:~-]{{1,512}}", re.ASCII)
+
+Did = Annotated[str, Field(pattern=f"^{_DID}$")]
+
+
+class Label(Shape):
+    val: str
+    neg: bool = False
+
+
+class _Dated(Shape):
+    time: Millis = Field(alias="createdAt")
+
+
+class _Follow(Shape):
+    subject: Did
+
+
+class _Link(Shape):
+    """A reference to a record. A quote with pictures holds it one level further down."""
+
+    uri: str = ""
+    record: "_Link | None" = None
+
+
+class _Reaction(Shape):
+    subject: _Link
+
+
+class _Reply(Shape):
+    parent: _Link
+
+
+class _Feature(Shape):
+    tag: Text | None = None
+
+
+class _Facet(Shape):
+    features: list[_Feature]
+
+
+class _Post(Shape):
+    text: Text = ""
+    reply: _Reply | None = None
+    embed: _Link | None = None
+    facets: list[_Facet] | None = None
+    tags: list[Text] | None = None
+
+
+class _SelfLabels(Shape):
+    values: list[Label]
+
+
+class _Profile(Shape):
+    labels: _SelfLabels
+
+
+def add_record(
+    events: Gatherer, did: str, collection: str, uri: str, record: Any, seen: int
+) -> None:
+    """Adds a record of one of `EVENTS`. Anyone can write anything in one, so none is an error."""
+    time = seen
+    with suppress(ValidationError):
+        time = min(_Dated.model_validate(record).time, seen)
+
+    def add_reading(kind: str, post: str) -> None:
+        if owner := _author(post):
+            events.add(
+                "interactions", actor=did, owner=owner, time=time, kind=kind, post=post, id=uri
+            )
+        else:
+            events.left_out["on something that is not a post"] += 1
+
+    try:
+        if collection == FOLLOW:
+            followee = _Follow.model_validate(record).subject
+            events.add("follows", follower=did, followee=followee, time=time, id=uri)
+        elif collection == POST:
+            post = _Post.model_validate(record)
+            events.add(
+                "posts", author=did, time=time, post=uri, text=post.text or None, tags=_tags(post)
+            )
+            parent, quoted = post.reply.parent.uri if post.reply else "", _quoted(post)
+            if parent:
+                add_reading("reply", parent)
+            if quoted and _author(quoted) not in (None, _author(parent)):
+                add_reading("quote", quoted)
+        else:
+            kind = "like" if collection == LIKE else "repost"
+            add_reading(kind, _Reaction.model_validate(record).subject.uri)
+    except ValidationError:
+        events.left_out[MALFORMED] += 1
+
+
+def followee_of(record: Any) -> str | None:
+    with suppress(ValidationError):
+        return _Follow.model_validate(record).subject
+    return None
+
+
+def self_labels(profile: Any) -> set[str]:
+    """What an account says of itself in its profile record."""
+    with suppress(ValidationError):
+        return {label.val for label in _Profile.model_validate(profile).labels.values}
+    return set()
+
+
+def name_of(handle: str | None) -> str | None:
+    return None if handle == "handle.invalid" else handle
+
+
+def _author(post: str) -> str | None:
+    match = _POST_URI.fullmatch(post)
+    return match[1] if match else None
+
+
+def _quoted(post: _Post) -> str:
+    link = post.embed
+    while link and not link.uri:
+        link = link.record
+    return link.uri if link else ""
+
+
+def _tags(post: _Post) -> list[str] | None:
+    inline = [feature.tag for facet in post.facets or () for feature in facet.features]
+    return sorted({tag.lower() for tag in (*inline, *(post.tags or ())) if tag}) or None

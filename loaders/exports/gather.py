@@ -1,0 +1,51 @@
+"""Gathers events one at a time, as nested sources give them, into a Batch."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from delurk.model.batch import SCHEMAS, TEXT, USER_COLUMNS, Batch
+
+OPTED_OUT = "of accounts that ask not to be shown or indexed"
+
+_HELD = 20_000  # rows wait as Python objects until there are this many
+
+
+class Gatherer:
+    def __init__(self) -> None:
+        self.left_out: Counter[str] = Counter()
+        self.users: dict[str, dict[str, Any]] = {}
+        self._rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._parts: dict[str, list[pa.Table]] = defaultdict(list)
+
+    def add(self, table: str, /, **row: Any) -> None:
+        """One event, by the columns of `SCHEMAS[table]`. Times are milliseconds."""
+        self._rows[table].append(row)
+        if len(self._rows[table]) == _HELD:
+            self._parts[table].append(_table(table, self._rows.pop(table)))
+
+    def user(self, user: str, **facts: Any) -> None:
+        """What is known of a user. A later fact replaces an earlier one, unless it is None."""
+        known = self.users.setdefault(user, {"user": user})
+        known.update((name, value) for name, value in facts.items() if value is not None)
+
+    def batch(self, source: str, notes: list[str], opted_out: Collection[str] = ()) -> Batch:
+        """Everything gathered, but for the rows that name someone in `opted_out`."""
+        rows = self._rows | {"users": list(self.users.values())}
+        unwanted = pa.array(list(opted_out), TEXT)
+        batch = Batch(source, notes=notes, left_out=+self.left_out)
+        for kind in SCHEMAS:
+            whole = kept = pa.concat_tables([*self._parts[kind], _table(kind, rows.get(kind, []))])
+            for name in USER_COLUMNS[kind] if opted_out and kind != "removals" else ():
+                kept = kept.filter(pc.invert(pc.is_in(kept[name], unwanted)))
+            batch.left_out += Counter({OPTED_OUT: len(whole) - len(kept)})
+            if len(kept):
+                batch.tables[kind] = kept
+        return batch
+
+
+def _table(kind: str, rows: list[dict[str, Any]]) -> pa.Table:
+    return pa.Table.from_pylist(rows, SCHEMAS[kind])

@@ -1,0 +1,61 @@
+"""What the platforms' JSON must look like. Fields that a shape doesn't name are ignored."""
+
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+)
+
+from delurk.model.errors import InputError
+from delurk.model.times import to_millis
+
+_DATETIME = TypeAdapter(datetime)
+_EARLIEST, _LATEST = to_millis("1990-01-01"), to_millis("2200-01-01")
+
+
+def _millis(value: Any) -> int:
+    try:
+        millis = to_millis(_DATETIME.validate_python(value))
+    except ValidationError:
+        raise ValueError("it is not a time") from None
+    if not _EARLIEST <= millis < _LATEST:
+        raise ValueError("it is not a plausible time")
+    return millis
+
+
+def _whole_characters(value: Any) -> Any:
+    """Platforms cut long texts in the middle of an emoji, which leaves half a character."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+Millis = Annotated[int, BeforeValidator(_millis)]  # from ISO 8601 or Unix seconds
+Text = Annotated[str, BeforeValidator(_whole_characters)]
+Id = Annotated[str, Field(min_length=1, max_length=2048)]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+S = TypeVar("S", bound=Shape)
+
+
+def shaped(shape: type[S], value: Any, where: str, remedy: str) -> S:
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        raise InputError(f"{where}: {first_fault(error)}. {remedy}") from None
+
+
+def first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    field = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "missing":
+        return f"{field} is missing"
+    return f"can't read {field or 'the value'} {fault['input']!r:.60}"
