@@ -1,0 +1,100 @@
+"""Which links seeking works on: follows, or first interactions in their place."""
+
+from collections.abc import Callable
+from threading import Lock, RLock
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from delurk.analytics.seeking.graph import Coverage, FollowGraph
+from delurk.model import progress
+from delurk.model.arrays import pair_keys
+from delurk.model.errors import InputError, MissingDataError
+from delurk.model.history import Follows, History, Interactions, Users
+from delurk.model.times import FOREVER, show_time
+from delurk.model.windows import Window
+
+GRAPHS = ("follows", "interactions")
+_KEPT = 2  # networks per history; each holds an index as large as its links
+
+Kept = TypeVar("Kept")
+
+
+class Network:
+    """A community's links as they were known at one moment, with all that is derived from them."""
+
+    def __init__(self, users: Users, spells: Follows, stand_in: bool = False) -> None:
+        self.users, self.spells, self.stand_in = users, spells, stand_in
+        self._kept: dict[object, Any] = {}
+        self._locks: dict[object, RLock] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_locks": {}}
+
+    def kept(self, key: object, make: Callable[[], Kept]) -> Kept:
+        """`make()`, made once, however many threads ask."""
+        with self._locks.setdefault(key, RLock()):
+            if key not in self._kept:
+                self._kept[key] = make()
+            return cast(Kept, self._kept[key])
+
+    @property
+    def coverage(self) -> Coverage:
+        return self.kept("coverage", lambda: Coverage.of(self.users, self.spells))
+
+    @property
+    def graph(self) -> FollowGraph:
+        return self.kept("graph", lambda: self.graph_at(FOREVER))
+
+    def graph_at(self, moment: int) -> FollowGraph:
+        with progress.task("Indexing the follows"):
+            return FollowGraph(self.spells.alive(moment), self.coverage)
+
+    def before(self, moment: int) -> "Network":
+        return Network(self.users, _known_before(self.spells, moment), self.stand_in)
+
+
+_networks: WeakKeyDictionary[History, dict[tuple[bool, int], Network]] = WeakKeyDictionary()
+_lock = Lock()
+
+
+def network_of(history: History, graph: str | None = None, until: int = FOREVER) -> Network:
+    """The same object again for as long as the history lives, so that its indexes are reused."""
+    if graph not in (None, *GRAPHS):
+        raise InputError(f"There is no graph {graph!r}. Choose {' or '.join(GRAPHS)}.")
+    past = Window(until=until)
+    stand_in = graph == "interactions" or (graph is None and not len(history.follows.within(past)))
+    with _lock:
+        recent = _networks.setdefault(history, {})
+        network = recent.pop((stand_in, until), None)
+        if network is None:
+            spells = (
+                _first_of_each_pair(history.interactions.within(past))
+                if stand_in
+                else _known_before(history.follows, until)
+            )
+            if not len(spells):
+                when = "" if until == FOREVER else f" before {show_time(until)}"
+                raise MissingDataError(
+                    f"There are no {graph or 'follows or interactions'} between users{when}. "
+                    f"Add some with `delurk load {graph or 'follows'} FILE`."
+                )
+            network = Network(history.users, spells, stand_in)
+        recent[stand_in, until] = network
+        if len(recent) > _KEPT:
+            del recent[next(iter(recent))]
+        return network
+
+
+def _known_before(spells: Follows, moment: int) -> Follows:
+    return History(follows=spells).before(moment).follows
+
+
+def _first_of_each_pair(events: Interactions) -> Follows:
+    repeated = pd.Index(pair_keys(events.actor, events.owner), copy=False).duplicated()
+    first = np.flatnonzero(~repeated & (events.actor != events.owner))
+    return Follows.of(
+        len(first), at=events.at[first], follower=events.actor[first], followee=events.owner[first]
+    )

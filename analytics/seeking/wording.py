@@ -1,0 +1,167 @@
+"""Strategies as a table: each step in plain words, and as a record for a program."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from delurk.analytics.seeking.network import Network
+from delurk.analytics.seeking.patterns import FOLLOWED, FOLLOWING, RECIPROCITY
+from delurk.analytics.seeking.strategies import (
+    NOBODY,
+    Advice,
+    Prospect,
+    Step,
+    Strategy,
+    follows_in,
+    likelihood_of,
+    wins_in,
+)
+from delurk.model.history import Users
+from delurk.model.instances import PATTERNS
+
+_SHOWN_INSTANCES = 10
+
+_EVIDENCE = (
+    "{user} followed back {support} of {total}",
+    "{user} followed {support} of the {total} others whom {via} follows",
+    "{user} followed {support} of the {total} others who follow {via}",
+    "{user} followed {support} of the {total} others whom {via} follows",
+    "{user} followed {support} of the {total} others who follow {via}",
+)
+_STAND_IN_EVIDENCE = (
+    "{user} responded to {support} of the {total} who responded to them",
+    "{user} responded to {support} of the {total} others whom {via} responded to",
+    "{user} responded to {support} of the {total} others who responded to {via}",
+    "{user} responded to {support} of the {total} others whom {via} responded to",
+    "{user} responded to {support} of the {total} others who responded to {via}",
+)
+
+
+def name_of(users: Users, user: int) -> str:
+    return str(users.name[user].as_py() or users.id[user].as_py())
+
+
+def percent(likelihood: float) -> str:
+    return f"{100 * likelihood:.2g}%" if 1e-6 <= likelihood < 0.1 else f"{likelihood:.0%}"
+
+
+def evidence(network: Network, user: int, instance: Mapping[str, Any]) -> str:
+    """The counts behind an instance, as a clause."""
+    pattern = PATTERNS.index(instance["pattern"])
+    name = name_of(network.users, user)
+    if instance["confidence"] is None:
+        return "no count, as the list was not crawled in full"
+    if not instance["preconditions"]:
+        return f"{name} has had no such occasion yet"
+    clause = (_STAND_IN_EVIDENCE if network.stand_in else _EVIDENCE)[pattern].format(
+        user=name,
+        via=instance["intermediate_name"],
+        support=f"{instance['support']:,}",
+        total=f"{instance['preconditions']:,}",
+    )
+    return clause if network.coverage.whole[user] else f"{clause}, in lists that were cut short"
+
+
+def instances_behind(
+    network: Network, prospect: Prospect, follow: int, done: Strategy = ()
+) -> list[dict[str, Any]]:
+    """The instances that link the source to someone after a step: its own first, then by weight."""
+    via, won = prospect.via, wins_in(done)
+    added, own = np.zeros((2, *prospect.applies.shape), dtype=bool)
+    for side, everyone, newest in (
+        (FOLLOWING, [*follows_in(done), follow], follow),
+        (FOLLOWED, won, won[-1] if won and follow == NOBODY else NOBODY),
+    ):
+        for user in everyone:
+            added[side] |= via == user
+        own[side] = via == newest
+    pattern, column = np.nonzero(prospect.standing | (added & prospect.applies))
+    is_won = added[pattern, column] & (np.array(FOLLOWED)[:, None] == pattern).any(axis=0)
+    confidence = np.where(
+        is_won, prospect.confidence_if_won[pattern, column], prospect.confidence[pattern, column]
+    )
+    rows = np.lexsort((-confidence, ~own[pattern, column]))[:_SHOWN_INSTANCES]
+    return [
+        {
+            "pattern": PATTERNS[cell[0]],
+            **_person(
+                network.users, "intermediate", NOBODY if cell[0] == RECIPROCITY else via[cell[1]]
+            ),
+            "support": int(prospect.support[cell]),
+            "preconditions": int(prospect.preconditions[cell] + is_won[row]),
+            "confidence": float(confidence[row]) if prospect.measurable[cell] else None,
+            "new": bool(added[cell]),
+        }
+        for row in rows
+        for cell in [(pattern[row], column[row])]
+    ]
+
+
+@dataclass(frozen=True)
+class Narrator:
+    network: Network
+    prospects: Mapping[int, Prospect]
+    learned: bool
+
+    def table(self, target: int, advice: Advice) -> pd.DataFrame:
+        """Row 0 is doing nothing."""
+        strategies = [(Step(NOBODY, target, advice.idle),), *advice.strategies]
+        plans = [
+            [self._record(step, strategy[:place]) for place, step in enumerate(strategy)]
+            for strategy in strategies
+        ]
+        return pd.DataFrame(
+            {
+                "rank": np.arange(len(plans)),
+                "likelihood": [float(likelihood_of(strategy)) for strategy in strategies],
+                "steps": [_in_words(plan) for plan in plans],
+                "plan": plans,
+            }
+        )
+
+    def _record(self, step: Step, done: Strategy) -> dict[str, Any]:
+        users = self.network.users
+        instances = instances_behind(self.network, self.prospects[step.win], step.follow, done)
+        main = instances[0] if instances else {}
+        keys = ("pattern", "intermediate", "intermediate_name", "support", "preconditions")
+        return {
+            **_person(users, "follow", step.follow),
+            **_person(users, "win", step.win),
+            **{key: main.get(key) for key in keys},
+            "likelihood": float(step.likelihood),
+            "text": self._sentence(step, bool(done), main),
+            "instances": instances,
+        }
+
+    def _sentence(self, step: Step, is_later: bool, main: Mapping[str, Any]) -> str:
+        users, stand_in = self.network.users, self.network.stand_in
+        winner = name_of(users, step.win)
+        if step.follow == NOBODY:
+            action = "Wait." if is_later else "Do nothing."
+        else:
+            action = f"{'Reply to' if stand_in else 'Follow'} {name_of(users, step.follow)}."
+        if not main:
+            return f"{action} No pattern links you to {winner}."
+        outcome = "respond to you" if stand_in else "follow you"
+        figure = (
+            f"chance {percent(step.likelihood)}" if self.learned else f"score {step.likelihood:.3g}"
+        )
+        return (
+            f"{action} {winner} may {outcome} by {main['pattern']} "
+            f"({evidence(self.network, step.win, main)}); {figure}."
+        )
+
+
+def _in_words(plan: list[dict[str, Any]]) -> str:
+    if len(plan) == 1:
+        return str(plan[0]["text"])
+    return "\n".join(f"{number}. {step['text']}" for number, step in enumerate(plan, 1))
+
+
+def _person(users: Users, role: str, user: int) -> dict[str, str | None]:
+    if user == NOBODY:
+        return {role: None, f"{role}_name": None}
+    return {role: users.id[int(user)].as_py(), f"{role}_name": name_of(users, int(user))}
