@@ -26,6 +26,7 @@ class Plan:
     settings: Settings
     windows: list[Window]
     notes: list[str]  # on what was chosen for the user
+    open_end: bool = False  # the last window ends where the data does
 
     def rank(self, history: History, windows: Sequence[Window] | None = None) -> list[Ranked]:
         """Ranks all the windows, or only some of them, with the same result for each."""
@@ -36,6 +37,10 @@ class Plan:
         """The period whose events make the window's graph."""
         origin = self.settings.origin
         return window if origin is None else Window(origin, window.until)
+
+    def known_until(self, window: Window) -> int:
+        """What states may see. A roster's last visits can be later than the newest event."""
+        return FOREVER if self.open_end and window == self.windows[-1] else window.until
 
     def depends_on(self, window: Window) -> Window:
         """Only events in this period can change the window's ranking; and, for `ts` and `te`,
@@ -112,7 +117,8 @@ def plan_ranking(
         notes.append("Where there are no follows, a pair's first interaction stands in for one.")
     if windows[0].since != NO_TIME and (untimed := _untimed_interactions(history)):
         notes.append(f"{untimed:,} interactions have no time, and are in no window.")
-    return Plan(method, graph, settings, windows, notes)
+    open_end = until is None and windows[-1].until == period.until
+    return Plan(method, graph, settings, windows, notes, open_end)
 
 
 def choose_graph(history: History, graph: str | None = None, until: int = FOREVER) -> str:

@@ -1,0 +1,84 @@
+"""What members had done by a given time."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from delurk.analytics.lurking.diary import Diary
+from delurk.analytics.lurking.graphs import interactions_in
+from delurk.model.arrays import Bools, Ints, pair_keys
+from delurk.model.history import History
+from delurk.model.times import FOREVER, NO_TIME
+from delurk.model.windows import Window
+
+
+@dataclass(frozen=True, eq=False)
+class Activity:
+    """One row for each user and time asked about. A time that is not known is NO_TIME."""
+
+    posts: Ints
+    interactions: Ints  # given, to others
+    follows: Ints  # made, whether or not they lasted
+    interactions_received: Ints
+    follows_received: Ints
+    first_trace: Ints  # of any event that names them; FOREVER if there is none
+    last_seen: Ints  # their latest act, or visit as the platform reports it
+    last_post: Ints
+    last_received: Ints  # when someone last read or followed them
+    last_made: Ints  # `last_post`; where no posts are loaded, when someone last read them
+    made_before: Ints  # the same, as it stood at the `earlier` time
+
+
+def activity_of(history: History, users: Ints, until: Ints, earlier: Ints) -> Activity:
+    """Each row sees only what came before its `until`."""
+    wanted = np.zeros(len(history.users), dtype=bool)
+    wanted[users] = True
+    order = np.sort(pair_keys(users, np.arange(len(users)))) & 0xFFFFFFFF
+    found = _in_user_order(history, wanted, users[order], until[order], earlier[order])
+    back = np.empty_like(order)
+    back[order] = np.arange(len(order))
+    return Activity(*(getattr(found, column.name)[back] for column in fields(found)))
+
+
+def _in_user_order(
+    history: History, wanted: Bools, users: Ints, until: Ints, earlier: Ints
+) -> Activity:
+    reads, follows = interactions_in(history, Window()), history.follows
+    diaries = [
+        Diary(history.posts.author, history.posts.at, wanted),
+        Diary(reads.reader, reads.at, wanted),
+        Diary(follows.follower, follows.at, wanted),
+        Diary(reads.author, reads.at, wanted),
+        Diary(follows.followee, follows.at, wanted),
+    ]
+    counts = [diary.count(users, until) for diary in diaries]
+    firsts = [diary.first(users, count) for diary, count in zip(diaries, counts, strict=True)]
+    posted, read, followed, was_read, was_followed = (
+        diary.last(users, count) for diary, count in zip(diaries, counts, strict=True)
+    )
+    visited = history.users.last_seen[users]
+    visited = np.where(visited < until, visited, NO_TIME)
+
+    posting, being_read = diaries[0], diaries[3]
+    has_posts = posts_begin(history) < until
+    made_before = posting.last(users, posting.count(users, earlier))
+    if not has_posts.all():
+        read_before = being_read.last(users, being_read.count(users, earlier))
+        made_before = np.where(has_posts, made_before, read_before)
+    return Activity(
+        posts=counts[0],
+        interactions=counts[1],
+        follows=counts[2],
+        interactions_received=counts[3],
+        follows_received=counts[4],
+        first_trace=np.minimum.reduce(firsts),
+        last_seen=np.maximum.reduce([posted, read, followed, visited]),
+        last_post=posted,
+        last_received=np.maximum(was_read, was_followed),
+        last_made=np.where(has_posts, posted, was_read),
+        made_before=made_before,
+    )
+
+
+def posts_begin(history: History) -> int:
+    return int(history.posts.at[0]) if len(history.posts) else FOREVER

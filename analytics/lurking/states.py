@@ -1,0 +1,101 @@
+"""Each member's state in plain words. This is the one place that decides it."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from delurk.analytics.lurking.activity import Activity, activity_of, posts_begin
+from delurk.model.arrays import Bools, Ints
+from delurk.model.errors import InputError
+from delurk.model.history import History
+from delurk.model.times import DAY, FOREVER, NO_TIME, day_start, shift
+
+State: TypeAlias = Literal[
+    "active", "newcomer", "started posting", "lurking", "drifting away", "gone", "silent"
+]
+STATES: tuple[State, ...] = get_args(State)
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    """Lengths such as 28d, counted back from the time in question."""
+
+    active_within: str = "28d"  # a post this recent is active; unseen for longer is drifting away
+    gone_after: str = "90d"
+    new_within: str = "28d"
+
+    def before(self, now: int) -> tuple[int, int, int]:
+        """The three as times."""
+        lately = shift(now, self.active_within, -1, "--active-within")
+        gone = shift(now, self.gone_after, -1, "--gone-after")
+        if gone > lately:
+            raise InputError(
+                f"--gone-after {self.gone_after} is shorter than --active-within "
+                f"{self.active_within}. Lengthen it."
+            )
+        return lately, gone, shift(now, self.new_within, -1, "--new-within")
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    users: Ints  # codes
+    states: Ints  # positions in STATES
+    activity: Activity
+
+    def are(self, *states: State) -> Bools:
+        return np.isin(self.states, [STATES.index(state) for state in states])
+
+
+def member_states(
+    history: History,
+    until: int | Ints = FOREVER,
+    cutoffs: Cutoffs | None = None,
+    users: Ints | None = None,
+) -> Members:
+    """The states of `users` (else of all, in code order) just before `until`, which may differ
+    by row. FOREVER stands for the end of the newest event's day, with all that is known."""
+    users = np.arange(len(history.users)) if users is None else users
+    ends, end_of_row = np.unique(until, return_inverse=True)
+    until, end_of_row = (np.broadcast_to(values, len(users)) for values in (until, end_of_row))
+    start, newest = history.span() or (0, 0)
+    nows = [day_start(newest) + DAY if end == FOREVER else end for end in ends.tolist()]
+    limits = np.array([(now, *(cutoffs or Cutoffs()).before(now)) for now in nows], dtype=np.int64)
+    now, lately, gone, new = (column[end_of_row] for column in limits.reshape(-1, 4).T)
+    done = activity_of(history, users, until, lately)
+
+    # Those who are only ever read or followed are known by that alone.
+    passive = done.posts + done.interactions + done.follows == 0
+    seen = np.where(passive, np.maximum(done.last_seen, done.last_received), done.last_seen)
+    made = np.where(passive, done.last_received, done.last_made)
+    dated = seen != NO_TIME
+    # A first event near the start of the data is no arrival, and no change of habit.
+    observed = day_start(start) + (now - lately)
+    joined = history.users.joined[users]
+    arrived = np.where(done.first_trace >= observed, done.first_trace, NO_TIME)
+    arrived = np.where(joined != NO_TIME, np.minimum(joined, done.first_trace), arrived)
+    quiet_before = (done.made_before < gone - (now - lately)) & (lately >= observed)
+    posting = (made >= lately) | _produces_undated(history, until, done, dated)
+
+    rules: dict[State, Bools] = {
+        "silent": done.first_trace == FOREVER,
+        "gone": dated & (seen < gone),
+        "drifting away": dated & (seen < lately),
+        "newcomer": arrived >= new,
+        "started posting": (done.last_made >= lately) & quiet_before,
+        "active": posting,
+    }
+    states = np.select(
+        list(rules.values()), [STATES.index(state) for state in rules], STATES.index("lurking")
+    )
+    return Members(users, states, done)
+
+
+def _produces_undated(history: History, until: Ints, done: Activity, dated: Bools) -> Bools:
+    """Where no time tells who posts: any post at all; failing that, the paper's in/out ratio."""
+    has_posts = posts_begin(history) < until
+    reading_dated = (history.interactions.span() or (FOREVER,))[0] < until
+    given = done.interactions + done.follows
+    received = done.interactions_received + done.follows_received
+    by_ratio = (~dated | ~reading_dated) & (received >= given)
+    return np.where(has_posts, (done.posts > 0) & (done.last_post == NO_TIME), by_ratio)
