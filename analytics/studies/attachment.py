@@ -1,0 +1,141 @@
+"""Q3: how the links from lurkers to active users are spread, and whether links attract links."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from delurk.analytics.lurking.graphs import window_reads
+from delurk.analytics.studies.findings import Findings
+from delurk.analytics.studies.power_law import fit_power_law, share_at_least
+from delurk.analytics.studies.setting import Setting
+from delurk.model.arrays import Ints, pair_keys, run_starts
+from delurk.model.errors import MissingDataError
+from delurk.model.times import DAY
+
+RECEIVED, MADE = "lurkers per active user", "active users per lurker"
+_WEEK = 7 * DAY
+_FIT_COLUMNS = ["exponent", "x_min", "tail", "ks"]
+
+
+def attachment(setting: Setting) -> Findings:
+    # Methods that forget would put the long gone at the bottom, where the active are meant to be.
+    method = "lr" if setting.plan.method in ("recent", "ratio") else setting.plan.method
+    ranked = setting.rank_period(setting.history, method)
+    lurks, active = np.zeros((2, len(setting.history.users)), bool)
+    lurkers = ranked.top(0.25)
+    lurks[lurkers] = active[ranked.users[::-1][: len(lurkers)]] = True
+    links = window_reads(setting.history, setting.period, setting.graph)
+    rows = np.flatnonzero(lurks[links.reader] & active[links.author])
+    if not len(rows):
+        raise MissingDataError(
+            "No top lurker has a link to one of the most active users. Load more of the community."
+        )
+    firsts = rows[
+        np.unique(pair_keys(links.reader[rows], links.author[rows]), return_index=True)[1]
+    ]
+    weeks, last_week = _weeks(links.at[firsts], setting)
+
+    fits, spreads, growths = [], [], []
+    for direction, users in ((RECEIVED, links.author[firsts]), (MADE, links.reader[firsts])):
+        degrees = np.unique(users, return_counts=True)[1]
+        fit, distribution = _distribution(degrees)
+        growth = weekly_growth(users, weeks, last_week)
+        fits.append({"direction": direction, "users": len(degrees), **fit, **_line(growth)})
+        spreads.append(distribution.assign(direction=direction))
+        growths.append(growth.assign(direction=direction))
+    tables = {"fits": pd.DataFrame(fits), "degrees": _joined(spreads), "growth": _joined(growths)}
+    note = (
+        f"Lurkers are the top quarter, and active users the bottom quarter, of the `{method}` "
+        "ranking of the whole period."
+    )
+    return Findings(_sentence(tables["fits"], tables["degrees"]), tables, [note])
+
+
+def weekly_growth(users: Ints, weeks: Ints, last_week: int) -> pd.DataFrame:
+    """For each number of links that a user had when a week began, the mean gain in that week."""
+    keys, gains = np.unique(pair_keys(users, weeks), return_counts=True)
+    firsts, week = run_starts(keys >> 32), keys & 0xFFFFFFFF
+    total = gains.cumsum()
+    held = total - np.maximum.accumulate(np.where(firsts, total - gains, 0))
+    lasts = np.roll(firsts, -1)
+    waited = np.bincount(held, np.where(lasts, last_week, np.roll(week, -1)) - week)
+    gained = np.bincount(held, np.where(lasts, 0, np.roll(gains, -1)))
+    seen = np.flatnonzero(waited)
+    return pd.DataFrame(
+        {
+            "links": seen,
+            "user_weeks": waited[seen].astype(int),
+            "new_per_week": gained[seen] / waited[seen],
+        }
+    )
+
+
+def _weeks(times: Ints, setting: Setting) -> tuple[Ints, int]:
+    """Each link's week, and the last week. Week 0 holds what is no growth: links from before
+    the period, without a time, or from the first day, where a crawl piles up all older ones."""
+    events = getattr(setting.history, setting.graph)
+    span = (events if len(events) else setting.history.interactions).span()
+    if span is None:
+        return np.zeros(len(times), int), 0
+    start = max(setting.period.since, span[0] + DAY)
+    end = min(setting.period.until, span[1] + 1)
+    weeks = (np.maximum(times, start - 1) - start) // _WEEK + 1
+    return weeks, (end - 1 - start) // _WEEK + 1
+
+
+def _distribution(degrees: Ints) -> tuple[dict[str, object], pd.DataFrame]:
+    links, users = np.unique(degrees, return_counts=True)
+    at_least = users[::-1].cumsum()[::-1] / len(degrees)
+    table = pd.DataFrame(
+        {"links": links, "users": users, "share_at_least": at_least, "fitted": np.nan}
+    )
+    fit = fit_power_law(degrees)
+    if fit is None:
+        return dict.fromkeys(_FIT_COLUMNS, np.nan), table
+    tail = links >= fit.x_min
+    fitted = share_at_least(links[tail], fit.exponent, fit.x_min)
+    table.loc[tail, "fitted"] = fitted * fit.tail / len(degrees)
+    return asdict(fit), table
+
+
+def _line(growth: pd.DataFrame) -> dict[str, float]:
+    """Least squares, with each point weighted by the weeks behind it."""
+    if len(growth) < 3 or growth["new_per_week"].nunique() == 1:
+        return dict.fromkeys(["slope", "intercept", "correlation"], np.nan)
+    points, weights = growth[["links", "new_per_week"]].to_numpy(), growth["user_weeks"].to_numpy()
+    moments = np.cov(points.T, fweights=weights)
+    slope = moments[0, 1] / moments[0, 0]
+    links, gain = np.average(points, axis=0, weights=weights)
+    return {
+        "slope": slope,
+        "intercept": gain - slope * links,
+        "correlation": moments[0, 1] / np.sqrt(moments[0, 0] * moments[1, 1]),
+    }
+
+
+def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat(parts, ignore_index=True)
+    return table[["direction", *table.columns[:-1]]]
+
+
+def _sentence(fits: pd.DataFrame, degrees: pd.DataFrame) -> str:
+    received = degrees[degrees["direction"] == RECEIVED]
+    audiences = np.repeat(received["links"].to_numpy(), received["users"].to_numpy())[::-1]
+    best_read = audiences[: max(1, len(audiences) // 10)]
+    spread = (
+        f"Of the {len(audiences):,} active members whom lurkers read, the {len(best_read):,} most "
+        f"read get {best_read.sum() / audiences.sum():.0%} of the lurkers' links."
+    )
+    slope, correlation = fits["slope"].iloc[0], fits["correlation"].iloc[0]
+    if np.isnan(correlation):
+        return f"{spread} Too few links have times to tell whether an audience draws more lurkers."
+    if correlation < 0.3:
+        return (
+            f"{spread} Having more lurkers does not clearly bring new ones faster "
+            f"(correlation {correlation:.2f})."
+        )
+    return (
+        f"{spread} An audience draws more: an active member gains one more lurker a week for "
+        f"every {1 / slope:,.0f} that they have (correlation {correlation:.2f})."
+    )

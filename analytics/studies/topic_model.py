@@ -1,0 +1,131 @@
+"""LDA over the posts' tags or words, and each post's topic."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from delurk.model import progress
+from delurk.model.arrays import Floats, Ints, positions
+from delurk.model.batch import TEXT
+from delurk.model.errors import MissingDataError
+from delurk.model.history import Posts
+
+SAMPLED_POSTS = 3_000
+_VOCABULARY = 2_000
+_LEAST_POSTS = 3  # in which a term must occur
+_MOST_SHARE = 0.75  # of the posts, in which a term may occur
+_TAGGED_SHARE = 0.2  # of the posts; below it, text says more than tags
+_CHARACTERS = 600  # the opening of a text is enough to tell its topic
+_CHUNK = 100_000
+_STEPS = 5
+_NO_WORDS = r"https?://\S+|[<@\\$]\S+"  # links, mentions and markup
+
+
+@dataclass(frozen=True)
+class TopicModel:
+    source: str  # "tags" or "text"
+    terms: pa.Array
+    weights: Floats  # P(term | topic), one row per topic
+
+    def top_terms(self, count: int) -> list[list[str]]:
+        return [
+            self.terms.take(np.argsort(-row, kind="stable")[:count]).to_pylist()
+            for row in self.weights
+        ]
+
+    def topics_of(self, posts: Posts) -> Ints:
+        """Each post's likeliest topic; -1 if it has none of the terms."""
+        found = np.empty(len(posts), np.int16)
+        with progress.task("Finding each post's topic", len(posts)) as advance:
+            for start in range(0, len(posts), _CHUNK):
+                counts = _counts(_terms(posts[start : start + _CHUNK], self.source), self.terms)
+                best = (counts @ np.log(self.weights).T).argmax(axis=1)
+                found[start : start + _CHUNK] = np.where(np.diff(counts.indptr), best, -1)
+                advance(len(best))
+        return found
+
+
+def fit_topics(posts: Posts, count: int) -> TopicModel:
+    tagged = _filled(pc.list_value_length(posts.tags))
+    worded = _filled(pc.binary_length(posts.text))
+    if not len(tagged) and not len(worded):
+        raise MissingDataError(
+            "Topics need posts with tags or text, and the period has none. Load them with "
+            "`delurk load posts FILE` (columns author, time, post, and text or tags)."
+        )
+    source, rows = (
+        ("tags", tagged) if len(tagged) > _TAGGED_SHARE * len(worded) else ("text", worded)
+    )
+    sample = np.random.default_rng(0).choice(rows, min(len(rows), SAMPLED_POSTS), replace=False)
+    documents = _terms(posts[np.sort(sample)], source)
+    terms = _vocabulary(documents, source)
+    if len(terms) < 2 * count:
+        raise MissingDataError(
+            f"Only {len(terms)} terms recur in the posts' {source}, too few for {count} topics. "
+            "Load more posts, or lower --topics."
+        )
+    with progress.task("Learning topics"):
+        weights = _lda(_counts(documents, terms), count)
+    totals = weights.sum(axis=1, keepdims=True)
+    return TopicModel(source, terms, (weights / totals)[np.argsort(-totals[:, 0], kind="stable")])
+
+
+def _lda(counts: sparse.csr_array, topics: int) -> Floats:
+    """Started from a matrix factorisation: from a random start, LDA on documents as short as
+    posts mixes topics that have no word in common."""
+    from sklearn.decomposition import NMF, LatentDirichletAllocation
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    factors = NMF(topics, init="nndsvd", tol=0.01, max_iter=1_000, random_state=0)
+    start = factors.fit(TfidfTransformer().fit_transform(counts)).components_ + 1e-3
+    size = counts.shape[0]
+    # With no decay and one batch, each `partial_fit` is a step of batch learning.
+    lda = LatentDirichletAllocation(
+        topics, learning_decay=0, batch_size=size, total_samples=size, random_state=0
+    )
+    lda.partial_fit(counts[:1])
+    lda.exp_dirichlet_component_ = start / start.sum(axis=1, keepdims=True)
+    for _ in range(_STEPS):
+        lda.partial_fit(counts)
+    return np.asarray(lda.components_)
+
+
+def _filled(lengths: pa.Array) -> Ints:
+    return np.flatnonzero(lengths.fill_null(0).to_numpy())
+
+
+def _terms(posts: Posts, source: str) -> pa.Array:
+    """A list of terms for each post."""
+    if source == "tags":
+        return posts.tags
+    text = pc.utf8_lower(pc.utf8_slice_codeunits(posts.text, 0, _CHARACTERS))
+    return pc.utf8_split_whitespace(
+        pc.replace_substring_regex(text, rf"{_NO_WORDS}|[^\pL\pM\s]", " ")
+    )
+
+
+def _vocabulary(documents: pa.Array, source: str) -> pa.Array:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    terms = pc.list_flatten(documents).unique().drop_null()
+    if source == "text":
+        stop_words = pa.array(sorted(ENGLISH_STOP_WORDS), TEXT)
+        terms = terms.filter(
+            pc.and_not(pc.greater(pc.binary_length(terms), 2), pc.is_in(terms, stop_words))
+        )
+    posts = np.bincount(_counts(documents, terms).indices, minlength=len(terms))
+    usable = np.flatnonzero((posts >= _LEAST_POSTS) & (posts <= _MOST_SHARE * len(documents)))
+    return terms.take(usable[np.argsort(-posts[usable], kind="stable")[:_VOCABULARY]])
+
+
+def _counts(documents: pa.Array, terms: pa.Array) -> sparse.csr_array:
+    lengths = pc.list_value_length(documents).fill_null(0).to_numpy()
+    rows = np.repeat(np.arange(len(documents)), lengths)
+    columns = positions(pc.list_flatten(documents), terms)
+    known = columns >= 0
+    return sparse.csr_array(
+        (np.ones(known.sum()), (rows[known], columns[known])), shape=(len(documents), len(terms))
+    )
