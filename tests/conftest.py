@@ -12,3 +12,5 @@ for name in list(os.environ):
         "DELURK_MAVEN_MIRROR",
     ):
         del os.environ[name]
+
+pytest_plugins = ["tests.databases"]

@@ -1,7 +1,128 @@
-"""Storing."""
+"""What is in the store: adding a load, `status`, `undo` and `forget`."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from delurk.api.base import Base
+from delurk.model.batch import Batch
+from delurk.model.errors import InputError
+from delurk.model.lookup import find_user
+from delurk.model.results import noted, time_column
+from delurk.model.times import NO_TIME, show_time
+
+_COUNTED = ("users", "follows", "interactions", "posts")
+_LOAD_COLUMNS = ("load", "loaded", "sources", *_COUNTED, "replaced", "left_out", "first", "last")
+_BEYOND_REACH = (
+    "Beyond delurk's reach: earlier backups, exports and reports; the files that you loaded; "
+    "their name in other people's posts; snapshots on other machines, until their next analysis; "
+    "and freed space in Neo4j's files and transaction log, until that is written over."
+)
 
 
 class Storing(Base):
-    pass
+    def add(self, batches: Sequence[Batch]) -> pd.DataFrame:
+        """Stores batches as one load, all or nothing. Gives its row of `status`."""
+        loaded = self.store.load(batches)
+        row = next(row for row in self.store.read("load/list") if row["load"] == loaded.number)
+        left_out = sum(
+            (batch.left_out for batch in loaded.batches), Counter(loaded.merged.left_out)
+        )
+        return noted(
+            _load_frame([row]),
+            *(sentence for batch in batches for sentence in batch.notes),
+            *(
+                f"Left out {count:,} {_plural(count, 'row')}: {why}."
+                for why, count in left_out.most_common()
+            ),
+            f"Load {loaded.number} added {_contents(row)}.",
+        )
+
+    def status(self) -> pd.DataFrame:
+        """What is stored, load by load. `attrs["totals"]` counts what is there now."""
+        loads, totals, rankings = self.store.reading(
+            lambda graph: [
+                graph.read(name) for name in ("load/list", "snapshot/counts", "rankings/list")
+            ]
+        )
+        frame = _load_frame(loads)
+        frame.attrs["totals"] = {name: totals[0][name] for name in _COUNTED}
+        noted(frame, f"The store holds {_contents(totals[0])}.")
+        if shown := max(
+            (row for row in rankings if row["shown"]), key=lambda row: row["shown"], default=None
+        ):
+            period = f", until {show_time(shown['until'])}" if shown["until"] else ""
+            count = f"{len(rankings):,} saved {_plural(len(rankings), 'ranking')}"
+            noted(frame, f"{count}. Users carry the scores of {shown['method']}{period}.")
+        return frame
+
+    def undo(self, confirm: Callable[[str], None] | None = None) -> pd.DataFrame:
+        """Takes back the newest load, and the rankings saved since. Gives its row of `status`.
+
+        `confirm` is given the question to ask first, and raises to call it off.
+        """
+        loads = self.store.read("load/list")
+        if not loads:
+            raise InputError("There is no load to take back.")
+        newest = loads[-1]
+        what = f"load {newest['load']} ({', '.join(newest['sources'])}: {_contents(newest)})"
+        if confirm:
+            confirm(f"Take back {what}, and the rankings saved since?")
+        self.store.undo(newest["load"])
+        return noted(_load_frame([newest]), f"Took back {what}.")
+
+    def forget(self, user: str, confirm: Callable[[str], None] | None = None) -> pd.DataFrame:
+        """Erases a person and all derived from them, and keeps them out of later loads."""
+        history = self.history()
+        code = find_user(history.users, user)
+        user, name = history.users.id[code].as_py(), history.users.name[code].as_py()
+        counts = {
+            table: int(
+                np.any(
+                    [each == code for each in getattr(history, table).user_columns.values()], axis=0
+                ).sum()
+            )
+            for table in _COUNTED[1:]
+        }
+        del history  # Windows can't delete the snapshot while it is mapped
+        who = f"{name} ({user})" if name and name != user else user
+        if confirm:
+            confirm(f"Erase {who} for good, with {_contents(counts, 'no events')}?")
+        self.store.forget(user)
+        return noted(
+            pd.DataFrame([{"user": user, **counts}]),
+            f"Erased {who}, their events, saved scores and undo data, the snapshot and the models. "
+            "Later loads will leave them out.",
+            _BEYOND_REACH,
+        )
+
+
+def _load_frame(loads: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    frame = pd.DataFrame(list(loads), columns=list(_LOAD_COLUMNS))
+    frame["sources"] = [", ".join(load["sources"]) for load in loads]
+    for name in ("loaded", "first", "last"):
+        millis = [NO_TIME if load[name] is None else load[name] for load in loads]
+        frame[name] = time_column(np.array(millis, dtype=np.int64))
+    return frame
+
+
+def _contents(counts: dict[str, Any], otherwise: str = "nothing") -> str:
+    parts = [
+        f"{counts[name]:,} {_plural(counts[name], name[:-1])}"
+        for name in _COUNTED
+        if counts.get(name)
+    ]
+    if counts.get("replaced"):
+        parts.append(
+            f"changes to {counts['replaced']:,} earlier {_plural(counts['replaced'], 'row')}"
+        )
+    if len(parts) > 1:
+        return f"{', '.join(parts[:-1])} and {parts[-1]}"
+    return parts[0] if parts else otherwise
+
+
+def _plural(count: int, noun: str) -> str:
+    return noun if count == 1 else f"{noun}s"

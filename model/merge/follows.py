@@ -47,6 +47,11 @@ def merge_follows(
     return change(old, added, touched)
 
 
+def tidy_follows(follows: Follows) -> Follows:
+    """Joins the repeats, and drops the self-follows, that an edit by hand may have left."""
+    return merge_follows(Follows.of(), [follows], Removals.of(), Counter()).after
+
+
 def join_spells(rows: Follows) -> Follows:
     """Each pair's spells, from rows that may repeat, overlap or give only one end."""
     if not len(rows):

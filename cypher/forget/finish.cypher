@@ -1,0 +1,2 @@
+// Nothing.
+MATCH (user:User {id: $user}) DETACH DELETE user

@@ -1,0 +1,2 @@
+// Nothing.
+MATCH (store:DelurkStore) REMOVE store.scoresOutdated

@@ -1,0 +1,2 @@
+// Nothing.
+CREATE CONSTRAINT post_id IF NOT EXISTS FOR (post:Post) REQUIRE post.id IS UNIQUE

@@ -1,0 +1,2 @@
+// Nothing.
+CREATE CONSTRAINT user_id IF NOT EXISTS FOR (user:User) REQUIRE user.id IS UNIQUE

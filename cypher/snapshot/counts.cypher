@@ -1,0 +1,7 @@
+// One row: the size of each table, from Neo4j's own counters.
+CALL () { MATCH (user:User) RETURN count(user) AS users }
+CALL () { MATCH ()-[follow:FOLLOWS]->() RETURN count(follow) AS follows }
+CALL () { MATCH ()-[event:INTERACTED]->() RETURN count(event) AS interactions }
+CALL () { MATCH ()-[posted:POSTED]->() RETURN count(posted) AS posts }
+CALL () { MATCH (removal:Removal) RETURN count(removal) AS removals }
+RETURN users, follows, interactions, posts, removals

@@ -1,0 +1,3 @@
+// Nothing.
+MATCH (node) WHERE id(node) IN $ids
+DETACH DELETE node

@@ -1,0 +1,3 @@
+// Nothing.
+MATCH ()-[relationship]->() WHERE id(relationship) IN $ids
+DELETE relationship

@@ -1,0 +1,2 @@
+// Nothing.
+MATCH (load:Load {number: $load}) DETACH DELETE load

@@ -1,0 +1,1 @@
+"""The store: a community's events in Neo4j."""

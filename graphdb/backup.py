@@ -1,0 +1,139 @@
+"""A backup is a zip of the stopped database's files. It holds no password."""
+
+import json
+import shutil
+import time
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+
+from delurk.graphdb.connection import Connection
+from delurk.graphdb.link import private_address
+from delurk.graphdb.schema import FORMAT, check_format, read_state
+from delurk.graphdb.server.private import PrivateServer
+from delurk.graphdb.store import Store
+from delurk.model import progress
+from delurk.model.errors import DelurkError, InputError
+from delurk.model.workspace import written_whole
+
+PATIENCE = 60  # seconds to wait for others who have the workspace open
+
+_MANIFEST = "delurk-backup.json"
+_DATABASE = ("neo4j/data/databases/neo4j", "neo4j/data/transactions/neo4j")
+_CACHE = "cache"
+_SNAPSHOT = "cache/snapshot"  # as large as the store, and rebuilt when needed
+
+
+def back_up(store: Store, archive: Path, patience: float = PATIENCE) -> None:
+    server = store.link.require_private("backup")
+    store.link.require_workspace()
+    home = server.layout.home
+    with store.link.lock, server.alone(patience):
+        store.reading(read_state)  # settles what a crash left
+        store.link.disconnect()
+        with server.stopped():
+            files = [
+                file
+                for part in (*_DATABASE, _CACHE)
+                for file in sorted((home / part).rglob("*"))
+                if file.is_file() and not file.is_relative_to(home / _SNAPSHOT)
+            ]
+            _write_archive(archive, home, files)
+
+
+def restore(store: Store, archive: Path, patience: float = PATIENCE) -> None:
+    """Unpacks the archive aside and opens it there, before anything is replaced."""
+    server = store.link.require_private("restore")
+    with _opened(archive) as backup, store.link.lock, server.alone(patience):
+        store.link.disconnect()
+        with server.stopped(), server.layout.staging() as folder:
+            _unpack(backup, folder)
+            _try_out(folder, archive)
+            store.empty_cache()
+            server.layout.replace_data(folder / "neo4j" / "data")
+            if (folder / _CACHE).exists() and not store.cache.exists():
+                (folder / _CACHE).rename(store.cache)
+
+
+def check_archive(archive: Path) -> None:
+    _opened(archive).close()
+
+
+def _write_archive(archive: Path, home: Path, files: list[Path]) -> None:
+    sizes = {file.relative_to(home).as_posix(): file.stat().st_size for file in files}
+    with (
+        written_whole(archive) as aside,
+        progress.task("Backing up", sum(sizes.values())) as advance,
+    ):
+        aside.touch(mode=0o600)
+        with zipfile.ZipFile(aside, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as backup:
+            manifest = {"format": FORMAT, "made": int(time.time()), "files": sizes}
+            backup.writestr(_MANIFEST, json.dumps(manifest))
+            for name, size in sizes.items():
+                backup.write(home / name, name)
+                advance(size)
+
+
+def _opened(archive: Path) -> zipfile.ZipFile:
+    if not archive.is_file():
+        raise InputError(f"There is no file {archive}. Name one that `delurk db backup` wrote.")
+    try:
+        backup = zipfile.ZipFile(archive)
+        with backup.open(_MANIFEST) as file:
+            manifest = json.loads(file.read(2**24))
+        check_format(manifest["format"], "This backup")
+        sizes = {
+            each.filename: each.file_size
+            for each in backup.infolist()
+            if each.filename != _MANIFEST
+        }
+        is_whole = sizes == manifest["files"] and all(map(_belongs, sizes))
+        if is_whole and f"{_DATABASE[0]}/neostore" in sizes:
+            return backup
+    except (zipfile.BadZipFile, zlib.error, json.JSONDecodeError, KeyError, TypeError):
+        pass
+    raise _damaged(archive)
+
+
+def _belongs(name: str) -> bool:
+    path = PurePosixPath(name)
+    return ".." not in path.parts and any(map(path.is_relative_to, (*_DATABASE, _CACHE)))
+
+
+def _unpack(backup: zipfile.ZipFile, folder: Path) -> None:
+    total = sum(entry.file_size for entry in backup.infolist())
+    if total > shutil.disk_usage(folder).free:
+        raise InputError(
+            f"The backup needs {total / 1e6:,.0f} MB, and the disk has less. Nothing was changed."
+        )
+    with progress.task("Unpacking the backup", total) as advance:
+        for entry in backup.infolist():
+            try:
+                backup.extract(entry, folder)  # checks its CRC
+            except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+                raise _damaged(backup.filename) from None
+            advance(entry.file_size)
+
+
+def _try_out(folder: Path, archive: Path) -> None:
+    trial = PrivateServer(folder)
+    try:
+        connection = Connection(private_address(trial, trial.attach()))
+        try:
+            read_state(connection)
+        finally:
+            connection.close()
+    except InputError:
+        raise
+    except DelurkError as error:
+        raise InputError(
+            f"Neo4j can't open the store in {archive}. Nothing was changed. {error}"
+        ) from error
+    finally:
+        trial.detach()
+        trial.stop()
+    shutil.rmtree(trial.layout.data / "dbms")  # so that the workspace's own password is set
+
+
+def _damaged(archive: Path | str | None) -> InputError:
+    return InputError(f"{archive} is damaged, or is no delurk backup. Nothing was changed.")

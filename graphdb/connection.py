@@ -1,0 +1,155 @@
+"""A driver to one database: retried transactions, bookmarks, and errors in plain words."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+from urllib.parse import urlsplit
+
+import neo4j
+from neo4j import exceptions
+
+from delurk.cypher import statement
+from delurk.model.errors import DelurkError, InputError, TransientError
+
+Rows: TypeAlias = list[dict[str, Any]]
+
+_OLDEST_PROTOCOL = (5, 8)  # Bolt 5.8 came with Neo4j 5.26
+
+logging.getLogger("neo4j").addHandler(logging.NullHandler())  # or it prints every retry
+
+
+@dataclass(frozen=True)
+class Address:
+    uri: str
+    username: str
+    password: str | None = field(repr=False)
+    database: str | None = None  # None is the user's home database
+    private: bool = False
+
+    @classmethod
+    def outside(cls, uri: str) -> "Address":
+        try:
+            parts = urlsplit(uri)
+        except ValueError:
+            parts = urlsplit("")
+        if "@" in uri:
+            raise InputError(
+                "Keep credentials out of the URI. Set NEO4J_USERNAME and NEO4J_PASSWORD."
+            )
+        if not parts.scheme.startswith(("neo4j", "bolt")):
+            raise InputError(f"{uri!r} is no Neo4j address. Write it as neo4j://host:7687.")
+        env = os.environ.get
+        return cls(
+            uri,
+            env("NEO4J_USERNAME") or "neo4j",
+            env("NEO4J_PASSWORD"),
+            env("NEO4J_DATABASE") or None,
+        )
+
+
+class Connection:
+    """Threads may share it."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                address.uri,
+                auth=(address.username, address.password) if address.password else None,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+                connection_timeout=10,
+                initial_retry_delay=0.1,
+                # Long enough for a cluster to elect a leader. The private server won't come back.
+                max_transaction_retry_time=2 if address.private else 30,
+            )
+        except (exceptions.ConfigurationError, ValueError) as error:
+            raise InputError(f"Can't use the address {address.uri!r}: {error}") from error
+        if not address.private:
+            self._check_version()
+
+    def close(self) -> None:
+        self._driver.close()
+
+    @contextmanager
+    def session(self, *, write: bool = False, **config: Any) -> Iterator[neo4j.Session]:
+        """Each session sees all that earlier ones saw, on whichever member of a cluster."""
+        with (
+            self._plain_errors(),
+            self._driver.session(
+                database=self.address.database,
+                default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+                bookmark_manager=self._bookmarks,
+                **config,
+            ) as session,
+        ):
+            yield session
+
+    def read(self, name: str, /, **parameters: Any) -> Rows:
+        with self.session() as session:
+            return session.execute_read(run, name, parameters)
+
+    def on_leader(self, name: str, /, **parameters: Any) -> tuple[Rows, str]:
+        """Runs a query where writes go. Gives its rows, and the bookmark just after it."""
+        with self.session(write=True) as session:
+            rows = session.execute_write(run, name, parameters)
+            return rows, bookmark_of(session)
+
+    def _check_version(self) -> None:
+        try:
+            with self._plain_errors():
+                server = self._driver.get_server_info(database=self.address.database)
+            if tuple(server.protocol_version) < _OLDEST_PROTOCOL:
+                raise InputError(
+                    f"{self.address.uri} runs {server.agent}. delurk needs 5.26 or later."
+                )
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        uri = self.address.uri
+        try:
+            yield
+        except exceptions.AuthError as error:
+            remedy = "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            if self.address.private:
+                remedy = "Run `delurk db stop` and delete .delurk/password; a new one will be set."
+            raise InputError(f"Neo4j at {uri} refused the password. {remedy}") from error
+        except exceptions.Neo4jError as error:
+            if error.code == "Neo.ClientError.Database.DatabaseNotFound":
+                raise InputError(f"{error.message} Check NEO4J_DATABASE.") from error
+            if isinstance(error, exceptions.ClientError):
+                raise DelurkError(f"Neo4j refused a query: {error.message}") from error
+            raise DatabaseFaultError(
+                f"Neo4j failed: {error.message} Check that its disk is not full, and try again."
+            ) from error
+        except exceptions.DriverError as error:
+            remedy = "Check --uri and that the server is up, then try again."
+            if self.address.private:
+                remedy = "Try again: the next command starts it anew."
+            raise TransientError(f"Can't reach Neo4j at {uri}. {remedy}") from error
+        except ValueError as error:
+            if not isinstance(error.__cause__, OSError):
+                raise
+            raise InputError(f"Can't find the host of {uri}. Check --uri.") from error
+
+
+class DatabaseFaultError(TransientError):
+    """The server answers, but its database does not work."""
+
+
+def run(transaction: neo4j.ManagedTransaction, name: str, parameters: Mapping[str, Any]) -> Rows:
+    # Result.data() would walk through every element of every list.
+    result = transaction.run(statement(name), dict(parameters))
+    keys = result.keys()
+    return [dict(zip(keys, tuple.__iter__(record), strict=True)) for record in result]
+
+
+def bookmark_of(session: neo4j.Session) -> str:
+    return " ".join(sorted(session.last_bookmarks().raw_values))

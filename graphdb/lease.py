@@ -1,0 +1,151 @@
+"""The right to write: an expiring lease on the store's node, checked by every transaction."""
+
+import os
+import secrets
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from threading import Event, Thread
+from typing import Any
+
+import neo4j
+import numpy as np
+import psutil
+import pyarrow as pa
+
+from delurk.graphdb.connection import Connection, Rows, run
+from delurk.graphdb.schema import State
+from delurk.graphdb.server.processes import is_alive
+from delurk.model import progress
+from delurk.model.errors import DelurkError, TransientError
+
+LEASE_SECONDS = 30
+_BATCH_ROWS = 25_000
+_BATCH_BYTES = 16 * 2**20
+_SCAN_ROWS = 1_000_000
+
+_held_here: set[str] = set()
+
+
+def is_abandoned(state: State) -> bool:
+    """Whether the holder has gone. On its own machine that is known without waiting."""
+    if state.node["expires"] < state.now:
+        return True
+    machine, pid, _ = state.node["holder"].rsplit(" ", 2)
+    if machine != _machine():
+        return False
+    if int(pid) == os.getpid():
+        return state.node["holder"] not in _held_here
+    try:
+        return not is_alive(psutil.Process(int(pid)))
+    except psutil.NoSuchProcess:
+        return True
+
+
+def _machine() -> str:
+    """Containers may share a host name and still number their processes apart."""
+    namespace = Path("/proc/self/ns/pid")
+    return f"{socket.gethostname()}/{namespace.stat().st_ino if namespace.exists() else 0}"
+
+
+class Lease:
+    """All of delurk's writes go through one of these."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._terms = {
+            "holder": f"{_machine()} {os.getpid()} {secrets.token_hex(4)}",
+            "millis": LEASE_SECONDS * 1000,
+        }
+        self._ended = Event()
+        self._heartbeat = Thread(target=self._keep_alive, daemon=True)
+
+    @property
+    def is_held(self) -> bool:
+        return self._terms["holder"] in _held_here
+
+    def take(self, state: State) -> bool:
+        """Fails if somebody else has written since `state` was read."""
+        _held_here.add(str(self._terms["holder"]))
+        taken = False
+        try:
+            rows, _ = self.connection.on_leader(
+                "lease/take", version=state.node["version"], **self._terms
+            )
+            taken = bool(rows)
+        finally:
+            if not taken:
+                _held_here.discard(str(self._terms["holder"]))
+        if taken:
+            self._heartbeat.start()
+        return taken
+
+    def release(self, *, settled: bool) -> str:
+        """Gives the bookmark of the store as it is left."""
+        self._ended.set()
+        try:
+            self._heartbeat.join()
+            return self.connection.on_leader("lease/release", settled=settled, **self._terms)[1]
+        finally:
+            _held_here.discard(str(self._terms["holder"]))
+
+    def write(self, name: str, /, **parameters: Any) -> Rows:
+        """One transaction, which commits only while the lease is still ours."""
+
+        def work(transaction: neo4j.ManagedTransaction) -> Rows:
+            rows = run(transaction, name, parameters)
+            if not run(transaction, "lease/renew", self._terms):
+                raise TransientError(
+                    "This command stalled for so long that another took over the store. Try again."
+                )
+            return rows
+
+        with self.connection.session(write=True) as session:
+            return session.execute_write(work)
+
+    def write_columns(
+        self, name: str, columns: Mapping[str, Any], label: str, /, **parameters: Any
+    ) -> Rows:
+        """Runs a query on one batch of rows after another. An empty column is sent as null."""
+        table = pa.table(dict(columns))
+        rows: Rows = []
+        with progress.task(label, len(table)) as advance:
+            for batch in _batches(table):
+                lists = {key: _as_list(batch[key]) for key in batch.column_names}
+                rows += self.write(name, rows=len(batch), **lists, **parameters)
+                advance(len(batch))
+        return rows
+
+    def sweep(self, find: str, act: str, label: str, /, **parameters: Any) -> None:
+        """Runs `act` on the ids that `find` gives, in batches, until there are no more."""
+        while True:
+            with progress.task(label):
+                ids = self.connection.read(find, limit=_SCAN_ROWS, **parameters)[0]["ids"]
+            self.write_columns(act, {"ids": np.array(ids, dtype=np.int64)}, label)
+            if len(ids) < _SCAN_ROWS:
+                return
+
+    def _keep_alive(self) -> None:
+        while not self._ended.wait(LEASE_SECONDS / 6):
+            with suppress(DelurkError):  # the writer's next transaction meets the same fault
+                self.connection.on_leader("lease/renew", **self._terms)
+
+
+def _batches(table: pa.Table) -> Iterator[pa.Table]:
+    start, size = 0, _BATCH_ROWS
+    while start < len(table):
+        batch = table.slice(start, size)
+        if batch.nbytes > _BATCH_BYTES and size > 1:  # long texts
+            size //= 2
+            continue
+        yield batch
+        start, size = start + size, min(2 * size, _BATCH_ROWS)
+
+
+def _as_list(values: pa.ChunkedArray) -> list[Any] | None:
+    if values.null_count == len(values):
+        return None
+    if values.null_count or pa.types.is_nested(values.type):
+        return list(values.to_pylist())
+    return list(values.to_numpy().tolist())

@@ -1,0 +1,1 @@
+"""The private Neo4j of a workspace."""

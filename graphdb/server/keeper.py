@@ -1,0 +1,49 @@
+"""A small process beside the server, which stops it when it has been idle or has lost its home."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+
+from delurk.graphdb.server.holders import holder_ids
+from delurk.graphdb.server.layout import Layout
+from delurk.graphdb.server.processes import Running, end, is_alive
+from delurk.graphdb.server.warmup import compile_recording
+
+IDLE_MINUTES = 30
+
+
+def keep(layout: Layout, server: psutil.Process, idle_seconds: float) -> None:
+    last_use = time.time()
+    while is_alive(server):
+        time.sleep(min(2, idle_seconds / 4))
+        if not layout.neo4j.is_dir():
+            # Moved or deleted. A gentle stop would write to paths that are no longer there.
+            end(server, gently=False)
+            return
+        with suppress(psutil.Error, OSError, Timeout):
+            if any(each.raddr for each in server.net_connections("tcp")):  # cypher-shell, say
+                last_use = time.time()
+            last_use = max(last_use, layout.holders.stat().st_mtime)
+            if time.time() - last_use > idle_seconds:
+                _stop_unless_held(layout, server)
+
+
+def _stop_unless_held(layout: Layout, server: psutil.Process) -> None:
+    with FileLock(layout.lock, timeout=0):
+        running = Running.recorded(layout)
+        pinned = running and running.pid == server.pid and running.pinned
+        if not pinned and not holder_ids(layout):
+            end(server)
+
+
+if __name__ == "__main__":
+    home, pid, recording = sys.argv[1:]
+    minutes = float(os.environ.get("DELURK_IDLE_MINUTES") or IDLE_MINUTES)
+    keep(Layout(Path(home)), psutil.Process(int(pid)), minutes * 60)
+    if recording:
+        compile_recording(Path(recording))

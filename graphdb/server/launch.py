@@ -1,0 +1,120 @@
+"""Starts the private server, and runs Neo4j's admin tool."""
+
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from delurk.graphdb.server import warmup
+from delurk.graphdb.server.jars import fetch_jars
+from delurk.graphdb.server.java import (
+    ADMIN_TOOL,
+    SERVER,
+    detach,
+    java_command,
+    java_environment,
+    owner_mark,
+)
+from delurk.graphdb.server.layout import Layout
+from delurk.graphdb.server.processes import Running, end, end_strays, is_alive
+from delurk.graphdb.server.settings import heap_option, write_settings
+from delurk.model import progress
+from delurk.model.errors import DelurkError
+
+_START_SECONDS = 900  # replaying the log after a crash in a large load takes minutes
+
+
+def launch(layout: Layout, *, pinned: bool) -> Running:
+    """Call it while holding the server's lock."""
+    jars = fetch_jars()
+    with progress.task("Starting Neo4j"):
+        end_strays(layout)
+        layout.clear_staging()
+        layout.tidy_data()
+        write_settings(layout.neo4j)
+        _ensure_password(layout)
+        recording = warmup.new_recording()
+        options = [heap_option(), owner_mark(layout.home), *warmup.server_options(recording)]
+        command = java_command(jars, *options, SERVER, *server_arguments(layout.neo4j))
+        with layout.log.open("wb") as log:
+            pid = detach(command, layout.neo4j, log, java_environment(layout.neo4j))
+        keeper = [
+            "-m",
+            "delurk.graphdb.server.keeper",
+            str(layout.home),
+            str(pid),
+            str(recording or ""),
+        ]
+        detach([sys.executable, *keeper], jars.parent, subprocess.DEVNULL)
+        running = Running(pid, wait_for_port(pid, layout.log), str(layout.home), pinned)
+        running.record(layout)
+        return running
+
+
+def server_arguments(neo4j_home: Path) -> list[str]:
+    return [f"--home-dir={neo4j_home}", f"--config-dir={neo4j_home / 'conf'}", "--console-mode"]
+
+
+def wait_for_port(pid: int, log: Path) -> int:
+    """The port of a server that has just been launched, once it answers."""
+    deadline = time.monotonic() + _START_SECONDS
+    try:
+        process = psutil.Process(pid)
+        while is_alive(process) and time.monotonic() < deadline:
+            if b" Started." in log.read_bytes():
+                sockets = process.net_connections("tcp")
+                return next(
+                    each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN
+                )
+            time.sleep(0.03)
+        end(process, gently=False)
+    except psutil.NoSuchProcess:
+        pass
+    raise DelurkError(f"Neo4j did not start. {_cause(log.read_bytes(), log.parent)} See {log}.")
+
+
+def run_admin_tool(
+    layout: Layout, neo4j_home: Path, *arguments: str, heap: str = "-Xmx256m"
+) -> None:
+    jars = fetch_jars()
+    options = [heap, owner_mark(layout.home), *warmup.cache_options()]
+    result = subprocess.run(
+        java_command(jars, *options, ADMIN_TOOL, *arguments),
+        cwd=neo4j_home,
+        env=java_environment(neo4j_home),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    if result.returncode:
+        job = " ".join(arguments[:2])
+        raise DelurkError(f"Neo4j's `{job}` failed. {_cause(result.stdout, neo4j_home)}")
+
+
+def _ensure_password(layout: Layout) -> None:
+    """Neo4j keeps the password in its system database, which holds nothing else of ours."""
+    is_set = layout.data / "dbms" / "auth.ini"
+    if is_set.exists() and layout.password_file.exists():
+        return
+    for part in ("dbms", "databases/system", "transactions/system"):
+        shutil.rmtree(layout.data / part, ignore_errors=True)
+    if not layout.password_file.exists():
+        layout.new_password()
+    try:
+        run_admin_tool(
+            layout, layout.neo4j, "dbms", "set-initial-password", f"@{layout.password_file}"
+        )
+    except BaseException:
+        is_set.unlink(missing_ok=True)
+        raise
+
+
+def _cause(output: bytes, folder: Path) -> str:
+    if shutil.disk_usage(folder).free < 2**22 or b"No space left" in output:
+        return "The disk is full; free some space and try again."
+    lines = [line for line in output.decode(errors="replace").splitlines() if line[:1].strip()]
+    causes = [line for line in lines if line.startswith("Caused by")] or lines or [""]
+    return causes[-1][:300]

@@ -1,0 +1,87 @@
+"""The private server's files within a workspace's `.delurk` folder."""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from delurk.model.workspace import written_whole
+
+
+@dataclass(frozen=True)
+class Layout:
+    home: Path
+
+    @property
+    def neo4j(self) -> Path:
+        return self.home / "neo4j"
+
+    @property
+    def data(self) -> Path:
+        return self.neo4j / "data"
+
+    @property
+    def log(self) -> Path:
+        return self.neo4j / "console.log"
+
+    @property
+    def state(self) -> Path:
+        return self.home / "server.json"
+
+    @property
+    def lock(self) -> Path:
+        """Held by whoever starts, stops or replaces the server."""
+        return self.home / "server.lock"
+
+    @property
+    def holders(self) -> Path:
+        """One locked file for each open Community. Its time is that of the last use."""
+        return self.home / "holders"
+
+    @property
+    def password_file(self) -> Path:
+        return self.home / "password"
+
+    @property
+    def _next_data(self) -> Path:
+        return self.neo4j / "data.next"
+
+    def has_data(self) -> bool:
+        return self.data.is_dir() or self._next_data.is_dir()
+
+    def password(self) -> str:
+        return self.password_file.read_text()
+
+    def new_password(self) -> None:
+        with written_whole(self.password_file) as aside:
+            aside.touch(mode=0o600)
+            aside.write_text(secrets.token_hex(24))
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """An empty folder in which to build the next data. Only for the holder of the lock."""
+        folder = self.home / f"staging-{secrets.token_hex(4)}"
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def replace_data(self, built: Path) -> None:
+        """One rename decides it; if this process then dies, the next start does the rest."""
+        self.tidy_data()
+        self.neo4j.mkdir(exist_ok=True)
+        built.rename(self._next_data)
+        self.tidy_data()
+
+    def tidy_data(self) -> None:
+        if self._next_data.is_dir():
+            if self.data.exists():
+                shutil.rmtree(self.data)
+            self._next_data.rename(self.data)
+
+    def clear_staging(self) -> None:
+        for folder in self.home.glob("staging-*"):
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,97 @@
+"""A workspace's own Neo4j, as one open Community sees it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+from delurk.graphdb.server.holders import hold, holder_ids, let_go
+from delurk.graphdb.server.layout import Layout
+from delurk.graphdb.server.processes import Running, end, end_strays, running_server
+from delurk.model import progress
+from delurk.model.errors import TransientError
+from delurk.model.workspace import create_workspace
+
+USERNAME = "neo4j"
+
+
+class ServerInUseError(TransientError):
+    """Another open Community needs the server to stay."""
+
+
+class PrivateServer:
+    def __init__(self, home: Path) -> None:
+        self.layout = Layout(home)
+        self._lock = FileLock(self.layout.lock)
+        self._hold: BaseFileLock | None = None
+
+    def running(self) -> Running | None:
+        return running_server(self.layout)
+
+    def attach(self, *, pin: bool = False) -> Running:
+        """Starts the server if need be, and keeps it from going away until `detach`."""
+        with self._locked():
+            self._hold = self._hold or hold(self.layout)
+            running = self.running()
+            if running is None:
+                from delurk.graphdb.server.launch import launch
+
+                return launch(self.layout, pinned=pin)
+            if pin and not running.pinned:
+                running = replace(running, pinned=True)
+                running.record(self.layout)
+            return running
+
+    def detach(self) -> None:
+        if self._hold:
+            let_go(self._hold)
+            self._hold = None
+
+    @contextmanager
+    def alone(self, patience: float = 0) -> Iterator[None]:
+        """Keeps all others out. Waits `patience` seconds for those who have the server open."""
+        deadline = time.monotonic() + patience
+        while True:
+            with self._locked():
+                others = holder_ids(self.layout, besides=self._hold)
+                if not others:
+                    yield
+                    return
+            if time.monotonic() >= deadline:
+                raise ServerInUseError(
+                    f"The workspace is in use by process {', '.join(sorted(set(others)))}. "
+                    "Let that finish, or close it, and try again."
+                )
+            with progress.task("Waiting for other delurk commands to finish"):
+                time.sleep(0.25)
+
+    def stop(self) -> Running | None:
+        """Call it within `alone`. Gives the server that was running, if any."""
+        running = self.running()
+        if running and (process := running.process()):
+            with progress.task("Stopping Neo4j"):
+                end(process)
+        end_strays(self.layout)
+        self.layout.state.unlink(missing_ok=True)
+        return running
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """Call it within `alone`. A server that `db start` pinned comes back afterwards."""
+        running = self.stop()
+        try:
+            yield
+        finally:
+            if running and running.pinned:
+                self.attach(pin=True)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        create_workspace(self.layout.home)
+        with progress.task("Waiting for another delurk command"):
+            held = self._lock.acquire()
+        with held:
+            yield

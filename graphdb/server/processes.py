@@ -1,0 +1,93 @@
+"""Finds and ends a workspace's Java processes. A process id alone is never trusted."""
+
+import json
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import psutil
+
+from delurk.graphdb.server.java import owner_mark
+from delurk.graphdb.server.layout import Layout
+from delurk.model.workspace import written_whole
+
+_STOP_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Running:
+    """What `server.json` says. It may be stale, or copied along with the workspace."""
+
+    pid: int
+    port: int
+    home: str
+    pinned: bool = False  # by `db start`, so it does not stop when idle
+
+    @classmethod
+    def recorded(cls, layout: Layout) -> "Running | None":
+        try:
+            return cls(**json.loads(layout.state.read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+    def record(self, layout: Layout) -> None:
+        with written_whole(layout.state) as aside:
+            aside.write_text(json.dumps(asdict(self)))
+
+    def process(self) -> psutil.Process | None:
+        return marked_process(self.pid, Path(self.home))
+
+
+def running_server(layout: Layout) -> Running | None:
+    running = Running.recorded(layout)
+    return running if running and running.home == str(layout.home) and running.process() else None
+
+
+def marked_process(pid: int, home: Path) -> psutil.Process | None:
+    with suppress(psutil.Error, ValueError):
+        process = psutil.Process(pid)
+        if owner_mark(home) in process.cmdline():
+            return process
+    return None
+
+
+def end_strays(layout: Layout) -> None:
+    """Ends what a killed command left running, and the server of a workspace that has moved."""
+    strays = [marked_process(pid, layout.home) for pid in psutil.pids()]
+    recorded = Running.recorded(layout)
+    if recorded and recorded.home != str(layout.home):
+        original = Running.recorded(Layout(Path(recorded.home)))
+        if original is None or original.pid != recorded.pid:  # else this is only a copy
+            strays.append(recorded.process())
+    for process in filter(None, strays):
+        end(process, gently=False)
+
+
+def end(process: psutil.Process, *, gently: bool = True) -> None:
+    """Either way no commit is lost: after a kill, Neo4j replays its log at the next start."""
+    with suppress(psutil.NoSuchProcess):
+        if gently:
+            process.terminate()
+            _wait(process)
+        if is_alive(process):
+            process.kill()
+            _wait(process)
+    with suppress(psutil.Error):
+        process.wait(0)  # reaps it, if it is our child
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        # Until its last thread has gone, even a zombie holds its locks.
+        return process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        )
+    except psutil.Error:
+        return False
+
+
+def _wait(process: psutil.Process) -> None:
+    deadline = time.monotonic() + _STOP_SECONDS
+    while is_alive(process) and time.monotonic() < deadline:
+        time.sleep(0.02)

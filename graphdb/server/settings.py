@@ -1,0 +1,47 @@
+"""The private server's configuration."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import psutil
+
+_MB = 2**20
+
+SETTINGS = {
+    # Bolt on loopback is the only socket. The system picks a free port.
+    "server.default_listen_address": "127.0.0.1",
+    "server.default_advertised_address": "127.0.0.1",
+    "server.bolt.listen_address": "127.0.0.1:0",
+    "server.http.enabled": "false",
+    "server.https.enabled": "false",
+    # It contacts nobody, and LOAD CSV reads only from the import folder.
+    "dbms.usage_report.enabled": "false",
+    "dbms.fleet_manager.enabled": "false",
+    "server.fleet_discovery.enabled": "false",
+    "client.allow_telemetry": "false",
+    "internal.dbms.cypher_ip_blocklist": "0.0.0.0/0,::/0",
+    "server.directories.import": "import",
+    # The password can't be guessed, and a lock-out would let any local user shut its owner out.
+    "dbms.security.auth_max_failed_attempts": "0",
+    "db.tx_log.preallocate": "false",
+    "db.tx_log.rotation.retention_policy": "false",
+    "db.tx_log.rotation.size": "64m",
+    "internal.dbms.bolt.netty_server_shutdown_quiet_period_duration": "0s",
+    "db.shutdown_transaction_end_timeout": "1s",
+}
+
+
+def heap_option() -> str:
+    return f"-Xmx{_share_of_memory(8, 512, 3072)}m"
+
+
+def write_settings(home: Path, settings: Mapping[str, str] = SETTINGS) -> None:
+    sized = {"server.memory.pagecache.size": f"{_share_of_memory(6, 256, 3584)}m", **settings}
+    (home / "conf").mkdir(parents=True, exist_ok=True)
+    lines = [f"{name}={value}\n" for name, value in sized.items()]
+    header = "# Written by delurk at every start.\n"
+    (home / "conf" / "neo4j.conf").write_text(header + "".join(lines))
+
+
+def _share_of_memory(parts: int, least: int, most: int) -> int:
+    return max(least, min(most, psutil.virtual_memory().total // _MB // parts))

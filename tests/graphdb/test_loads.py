@@ -1,0 +1,128 @@
+import random
+from datetime import UTC, datetime
+
+import pytest
+
+from delurk.graphdb import store as store_module
+from delurk.graphdb.extract import extract
+from delurk.model.errors import InputError
+from delurk.model.history import History
+from delurk.model.merge import merge
+from tests.builders import batch, rows
+from tests.databases import cypher
+
+IDS = ["007", "NA", "12345678901234567890", "null", "Zoë", 'a "b", c\nd', "\\", " x "]
+
+
+def random_batch(seed):
+    """A bit of everything, over so few users and times that loads overlap and overwrite."""
+    draw = random.Random(seed)
+
+    def user():
+        return draw.choice(IDS)
+
+    def time():
+        return draw.choice([-5, 0, 1, 1_700_000_000_123, 1_700_000_000_999, 1_800_000_000_000])
+
+    def maybe(value):
+        return draw.choice([None, value])
+
+    def post(author):
+        text = draw.choice(["hi", 'two\r\nlines, "quoted" \\', ""])
+        return (author, time(), maybe(f"p{author}"), maybe(text), maybe(["a;b", "ü"]))
+
+    def follow(follower):
+        return (follower, user(), maybe(time()), maybe(1_900_000_000_000), maybe(f"f{follower}"))
+
+    def interaction(actor):
+        kind, post = maybe("like"), maybe(f"p{user()}")
+        return (actor, user(), maybe(time()), kind, post, None, maybe(f"i{actor}"))
+
+    return batch(
+        follows=[follow(user()) for _ in range(12)],
+        interactions=[interaction(user()) for _ in range(12)],
+        posts=[post(user()) for _ in range(4)],
+        users=[
+            (
+                user(),
+                maybe(f"name {seed}"),
+                maybe(time()),
+                maybe(time()),
+                maybe(0),
+                maybe(seed % 2 == 0),
+            )
+            for _ in range(3)
+        ],
+        removals=[(who := user(), time(), draw.choice("fip") + who)],
+    )
+
+
+def in_graph(community):
+    return rows(extract(community.store.link.connection()).history)
+
+
+def test_graph_and_snapshot_follow_each_load_and_each_undo(community):
+    states = [History()]
+    for seed in range(8):
+        community.add([random_batch(seed)])
+        states.append(merge(states[-1], [random_batch(seed)]).history)
+        assert in_graph(community) == rows(community.store.history()) == rows(states[-1])
+    assert community.status().replaced.sum() > 10
+    for earlier in reversed(states[:-1]):
+        community.undo()
+        assert in_graph(community) == rows(community.store.history()) == rows(earlier)
+    assert cypher(community, "MATCH (n) RETURN labels(n) AS labels") == [
+        {"labels": ["DelurkStore"]}
+    ]
+    with pytest.raises(InputError, match="no load to take back"):
+        community.undo()
+
+
+def test_the_graph_has_the_documented_shape(community):
+    community.add(
+        [
+            batch(
+                follows=[("a", "b", "2026-01-02T03:04:05.678Z")],
+                interactions=[("a", "b", "2026-01-03", "like", "p")],
+                posts=[("b", "2026-01-01", "p", "hello", ["x"])],
+                users=[("a", "Ada")],
+            )
+        ]
+    )
+    (row,) = cypher(
+        community,
+        """MATCH (a:User {id: 'a'})-[f:FOLLOWS]->(b)-[:POSTED]->(p:Post), (a)-[i:INTERACTED]->(b)
+        RETURN a.name, f.at, f.until, i.kind, i.post, p.id, p.text, p.tags""",
+    )
+    assert row.pop("f.at").to_native() == datetime(2026, 1, 2, 3, 4, 5, 678_000, UTC)
+    assert list(row.values()) == ["Ada", None, "like", "p", "p", "hello", ["x"]]
+
+
+def test_the_bulk_importer_writes_the_same_graph(community, new_workspace, monkeypatch):
+    import delurk
+
+    everything = """MATCH (a:User) OPTIONAL MATCH (a)-[r]->(b)
+        RETURN properties(a) AS a, type(r) AS type, properties(r) AS r, labels(b) AS l, properties(b) AS b"""
+
+    def graph(opened):
+        found = cypher(opened, everything)
+        return sorted(
+            repr([sorted(v.items()) if isinstance(v, dict) else v for v in row.values()])
+            for row in found
+        )
+
+    batches = [random_batch(seed) for seed in range(4)]
+    usual = community.add(batches)
+    monkeypatch.setattr(store_module, "BULK_ROWS", 1)
+    monkeypatch.setattr(store_module, "write_load", None)
+    monkeypatch.delenv("DELURK_URI", raising=False)
+    with delurk.open(new_workspace) as imported:
+        assert imported.add(batches).drop(columns="loaded").equals(usual.drop(columns="loaded"))
+        assert graph(imported) == graph(community)
+        assert len(cypher(imported, "SHOW CONSTRAINTS")) == 3
+        assert (
+            imported.store.snapshot().nodes.tolist()
+            == extract(imported.store.link.connection()).nodes.tolist()
+        )
+        imported.undo()
+        assert graph(imported) == []
