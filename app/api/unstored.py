@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
+
+import pandas as pd
+import pyarrow as pa
 
 from delurk.api.community import Community
-from delurk.model.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from delurk.loaders.tables.reading import Source
-    from delurk.model.history import History
+from delurk.api.skipped import list_skipped
+from delurk.loaders.reading import OPTIONS, Sources, check_options, listed
+from delurk.model.batch import TEXT, column
+from delurk.model.errors import InputError, MissingDataError
+from delurk.model.history import History
+from delurk.model.merge import merge
+from delurk.model.results import notes_of
 
 
 class Unstored(Community):
     """A community held in memory. It answers every analysis, and stores nothing."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, notes: Sequence[str] = ()) -> None:
         self._history = history
+        self.notes = list(notes)  # how its tables were read
 
     @property
     def store(self) -> NoReturn:
@@ -38,42 +42,67 @@ class Unstored(Community):
         pass
 
 
-def _listed(sources: Source | Sequence[Source] | None) -> list[Source]:
-    return (
-        [] if sources is None else list(sources) if isinstance(sources, list | tuple) else [sources]
-    )
-
-
 def read(
-    events: Any = None,
+    events: Sources | None = None,
     *,
-    follows: Any = None,
-    interactions: Any = None,
-    posts: Any = None,
-    users: Any = None,
-    **reading: Any,
+    follows: Sources | None = None,
+    interactions: Sources | None = None,
+    posts: Sources | None = None,
+    users: Sources | None = None,
+    **options: Any,
 ) -> Unstored:
-    """A community from frames or files."""
-    from delurk.loaders.tables import read_table
-    from delurk.model.merge import history_of
+    """A community from frames or files, each given alone or in a list.
 
-    given = {None: events, "follows": follows, "interactions": interactions}
-    batches = [
-        read_table(kind, source, **reading) for kind in given for source in _listed(given[kind])
+    `events` are follows if their columns say so, and else interactions. `options` are those of
+    `load`. Where there are events, `columns`, `where` and `header` apply to them alone.
+    """
+    from delurk.loaders.tables import read_table
+
+    check_options(options)
+    links = {None: listed(events), "follows": listed(follows), "interactions": listed(interactions)}
+    general = dict(options)
+    if any(links.values()):
+        general |= dict.fromkeys(("columns", "where", "header", "sheet"))
+    batches = [read_table("users", source, **general) for source in listed(users)]
+    batches += [read_table("posts", source, **general) for source in listed(posts)]
+    post_ids = [
+        column("posts", batch.tables["posts"], "post")
+        for batch in batches
+        if "posts" in batch.tables
     ]
-    batches += [read_table("posts", source) for source in _listed(posts)]
-    batches += [read_table("users", source) for source in _listed(users)]
-    return Unstored(history_of(*batches))
+    known = pa.chunked_array([chunk for ids in post_ids for chunk in ids.chunks], TEXT)
+    batches += [
+        read_table(kind, source, known_posts=known.combine_chunks, **options)
+        for kind, sources in links.items()
+        for source in sources
+    ]
+    list_skipped(batches, options.get("skipped_file"))
+    merged = merge(History(), batches)
+    if not len(merged.history.users):
+        passing = " that pass --where" if options.get("where") else ""
+        raise MissingDataError(f"There are no rows{passing}. Give a table with some events.")
+    left_out = sum((batch.left_out for batch in batches), merged.left_out)
+    notes = [sentence for batch in batches for sentence in batch.notes]
+    return Unstored(merged.history, [*notes, *left_out_notes(left_out)])
+
+
+def left_out_notes(left_out: Counter[str]) -> list[str]:
+    return [f"Left out {n:,} row{'s' * (n != 1)}: {why}." for why, n in left_out.most_common()]
 
 
 def rank(
-    events: Any, *, posts: Any = None, graph: str | None = None, **options: Any
+    events: Sources,
+    method: str = "recent",
+    *,
+    posts: Sources | None = None,
+    users: Sources | None = None,
+    graph: str | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
-    """Ranks lurkers straight from frames or files."""
-    from delurk.loaders.tables.reading import Reading
-
-    reading = {
-        field.name: options.pop(field.name) for field in fields(Reading) if field.name in options
-    }
+    """Ranks lurkers straight from frames or files, with the options of `load` and of `rank`."""
+    reading = {name: options.pop(name) for name in OPTIONS if name in options}
     given = {"follows" if graph == "follows" else "events": events}
-    return read(posts=posts, **given, **reading).rank(graph=graph, **options)
+    community = read(posts=posts, users=users, **given, **reading)
+    ranking = community.rank(method=method, graph=graph, **options)
+    ranking.attrs["notes"] = [*community.notes, *notes_of(ranking)]
+    return ranking

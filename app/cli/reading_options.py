@@ -1,9 +1,11 @@
 """Options that say how to read a table. Each is a keyword of `load`, `read` and `rank`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from delurk.loaders.reading import OPTIONS
 
 
 def _option(name: str, metavar: str | None, help: str) -> object:
@@ -17,6 +19,9 @@ Columns = Annotated[
     _option("--columns", "LIST", "By position (follower,followee,-,time) or name (actor=Sender)."),
 ]
 Where = Annotated[str | None, _option("--where", "TEST", 'Only the rows that pass: "rating>0".')]
+Header = Annotated[
+    bool | None, _option("--header/--no-header", None, "Whether the first row names the columns.")
+]
 Encoding = Annotated[
     str | None, _option("--encoding", "NAME", "For text that is not UTF-8: cp1252.")
 ]
@@ -39,3 +44,8 @@ SkipBadRows = Annotated[
 SkippedFile = Annotated[
     Path | None, _option("--skipped-file", "FILE", "Where to list them; else NAME.skipped.csv.")
 ]
+
+
+def given(context: typer.Context) -> dict[str, Any]:
+    """Those of these options that the command has, as keywords for the API."""
+    return {name: value for name, value in context.params.items() if name in OPTIONS}

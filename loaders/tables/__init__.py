@@ -1,41 +1,106 @@
-"""Tables and edge lists: files, standard input and frames."""
+"""Tables and edge lists: files, standard input and frames.
 
+A format's reader makes a `Grid` of cells. `layout` says which column is which, and `events`
+turns the cells into events, chunk by chunk.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from delurk.loaders.tables.reading import Reading, Source
-from delurk.model.batch import SCHEMAS, TIME, Batch, event_table
+from delurk.loaders.reading import KINDS, Reading, Source, check_choice
+from delurk.loaders.tables.bad_rows import BadRow, Problem
+from delurk.loaders.tables.events import Piece
+from delurk.loaders.tables.formats import open_grid
+from delurk.loaders.tables.grid import Grid
+from delurk.loaders.tables.layout import Request
+from delurk.loaders.tables.pieces import read_pieces
+from delurk.loaders.tables.summary import summary
+from delurk.loaders.tables.values import mask
+from delurk.loaders.tables.where import parse_where
+from delurk.model.batch import TEXT, Batch, column, event_table
+from delurk.model.errors import InputError
+
+SKIPPED = "bad, and skipped"
+_NO_POST = Problem(
+    "is not a loaded post, and the row has no owner",
+    "Load the posts first, or add a column `owner`.",
+)
 
 
-def read_table(kind: str | None, source: Source, **options: Any) -> Batch:
-    """One table's events. `options` are the fields of `Reading`."""
-    reading = Reading(**options)
+@dataclass
+class TableBatch(Batch):
+    bad_rows: list[BadRow] = field(default_factory=list)  # those that were skipped
+
+
+def read_table(
+    kind: str | None,
+    source: Source,
+    *,
+    name: str | None = None,
+    known_posts: Callable[[], pa.Array] | None = None,
+    **options: Any,
+) -> TableBatch:
+    """One table's events. `options` are the fields of `Reading`.
+
+    A `kind` of None means follows if the header says so, and else interactions.
+    `known_posts` gives the ids of the loaded posts, and is called only if a row has no owner.
+    """
+    check_choice("The kind of table", kind, KINDS)
+    request = Request(name or _name(source), kind, Reading(**options))
+    where = parse_where(request.reading.where) if request.reading.where else None
+    with open_grid(source, request) as grid:
+        pieces, date_order = read_pieces(grid, request, where)
+
+    kind = grid.layout.kind
+    blank = event_table(kind, {role: [] for role in grid.layout.roles})
+    events = pa.concat_tables([piece.events for piece in pieces] or [blank])
+    events, orphans = _with_known_posts(events, pieces, grid, known_posts)
+    bad_rows = [*(bad for piece in pieces for bad in piece.bad_rows), *orphans]
+    if bad_rows and not request.reading.skip_bad_rows:
+        raise bad_rows[0].error(request.source, grid.unit)
+    if bad_rows and not events:
+        raise InputError(f"No row can be read. {bad_rows[0].describe(request.source, grid.unit)}")
+    left_out = sum((piece.left_out for piece in pieces), Counter({SKIPPED: len(bad_rows)}))
+    notes = summary(request.source, grid, events, date_order)
+    bad_rows.sort(key=lambda bad: bad.place)
+    return TableBatch(request.source, {kind: events}, notes, +left_out, bad_rows)
+
+
+def _name(source: Source) -> str:
     if isinstance(source, pd.DataFrame):
-        frame = source
-    elif ".txt" in str(source):
-        frame = pd.read_csv(source, sep=" ", header=None, dtype=str)
-    else:
-        frame = pd.read_csv(source, dtype=str, header=None if reading.columns else 0)
-    if isinstance(reading.columns, str):
-        frame = frame.set_axis(reading.columns.split(","), axis=1)
-    kind = kind or ("follows" if "follower" in frame else "interactions")
-    if 0 in frame:
-        frame = frame.set_axis(SCHEMAS[kind].names[: frame.shape[1]], axis=1)
-    if reading.where:
-        name, least = reading.where.split(">")
-        frame = frame[frame[name].astype(float) > float(least)]
-    columns = {}
-    for field in SCHEMAS[kind]:
-        if field.name in frame:
-            values = frame[field.name]
-            if field.type == TIME:
-                try:
-                    values = pd.to_datetime(values.astype(float), unit="s", utc=True)
-                except (ValueError, TypeError):
-                    values = pd.to_datetime(values, utc=True, format="mixed")
-                values = values.dt.as_unit("ms")
-            columns[field.name] = pa.array(values)
-    name = "a frame" if isinstance(source, pd.DataFrame) else str(source)
-    return Batch(name, {kind: event_table(kind, columns)})
+        return "the frame"
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Can't read a {type(source).__name__}. Give a path or a DataFrame.")
+    path = os.fspath(source).encode(errors="backslashreplace").decode()
+    return "standard input" if path == "-" else path
+
+
+def _with_known_posts(
+    events: pa.Table, pieces: list[Piece], grid: Grid, known_posts: Callable[[], pa.Array] | None
+) -> tuple[pa.Table, list[BadRow]]:
+    """Takes out the interactions that have neither an owner nor a loaded post."""
+    if not any(len(piece.ownerless) for piece in pieces):
+        return events, []
+    places = np.concatenate([piece.ownerless for piece in pieces])
+    ownerless = mask(column("interactions", events, "owner").is_null())
+    known = known_posts() if known_posts else pa.array([], TEXT)
+    orphan = ownerless & ~mask(pc.is_in(events["post"], known))
+    name = grid.layout.names[grid.layout.roles["post"]]
+    rows = events.filter(orphan)
+    cells = [values.cast(TEXT).fill_null("") for values in rows.columns]
+    whole = pc.binary_join_element_wise(*cells, pa.scalar(",", TEXT))
+    found = zip(
+        places[orphan[ownerless]].tolist(), rows["post"].to_pylist(), whole.to_pylist(), strict=True
+    )
+    bad_rows = [BadRow(place, name, post, _NO_POST, row) for place, post, row in found]
+    return events.filter(~orphan) if bad_rows else events, bad_rows

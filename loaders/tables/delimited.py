@@ -1,0 +1,92 @@
+"""CSV, TSV and edge lists: works out the separator and the header from the first lines."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+from delurk.loaders.tables.edge_lists import declared_layout, has_size_line, refuse_weights
+from delurk.loaders.tables.grid import Grid
+from delurk.loaders.tables.layout import Request
+from delurk.loaders.tables.opening import Lines
+from delurk.loaders.tables.splitting import split_rows
+from delurk.loaders.tables.top import SAMPLE, Row, find_top, named_header, usual_width
+from delurk.model.errors import InputError
+
+MAX_COLUMNS = 16_384
+_SEPARATORS = "\t;|, "  # of two that fit as well, the earlier is less likely to be part of a value
+_SAMPLED_LINES = 1_000
+_LONGEST_CELL = 100_000  # Python's csv module stops at 131,072 characters
+
+
+def read_delimited(blocks: Iterator[Lines], request: Request) -> Grid:
+    start = b"".join(lines.text for lines in islice(blocks, 2))
+    head = [line.decode() for line in islice(io.BytesIO(start), _SAMPLED_LINES)]
+    if 4 * start.count(b"\0", 0, 1000) > len(start[:1000]):
+        raise InputError(
+            f"{request.source} is not UTF-8 text: it is full of zero bytes. "
+            "If it is a table, give its encoding, such as --encoding utf-16-le."
+        )
+    told = re.fullmatch(r'"?sep=([\t -~])"?\s*', head[0] if head else "")  # Excel's first line
+    if told or has_size_line(head):
+        at = next((at for at, line in enumerate(head) if line.strip() and line[0] != "%"), 0)
+        head[at] = "\n"
+    chosen = request.reading.separator_mark or (told and told[1])
+    samples = {mark: list(islice(_rows(head, mark), SAMPLE)) for mark in chosen or _SEPARATORS}
+    separator = max(samples, key=lambda mark: _fit(samples[mark], request))
+    if usual_width(samples[separator]) < 2 and not chosen:
+        separator = ","
+
+    top = find_top(samples[separator], request, "line")
+    if top.width > MAX_COLUMNS:
+        raise InputError(f"{request.source} has over {MAX_COLUMNS:,} columns. Keep those you need.")
+    layout, notes = declared_layout(head, top, request)
+    if not top.header:
+        refuse_weights(top, layout, request)
+        layout = replace(layout, comment=_comment(separator))
+    skipped = top.header.last if top.header else top.data[0].place - 1
+    data = Lines(skipped + 1, start[_offset(start, skipped) :])
+    chunks = split_rows(chain([data], blocks), separator, top.width, request.source)
+    return Grid(layout, chunks, notes=top.notes + notes)
+
+
+def _comment(separator: str) -> str:
+    """In a CSV, `#general` is a name."""
+    return "^[#%]" if separator == " " else r"^[#%]+(\s|$)"
+
+
+def _rows(head: list[str], separator: str) -> Iterator[Row]:
+    comment = re.compile(_comment(separator))
+    marks = [comment.match(line.lstrip()) for line in head]
+    lines = (
+        line.lstrip()[mark.end() :].replace('"', "") if mark else line
+        for line, mark in zip(head, marks, strict=True)
+    )
+    if separator == " ":
+        lines = (line.strip().replace("\t", " ") for line in lines)
+    reader = csv.reader(
+        (line[:_LONGEST_CELL] for line in lines), delimiter=separator, skipinitialspace=True
+    )
+    done = 0
+    try:
+        for cells in reader:
+            if any(cells := [cell.strip() for cell in cells]):
+                yield Row(done + 1, reader.line_num, cells, bool(marks[done]))
+            done = reader.line_num
+    except csv.Error:
+        return
+
+
+def _fit(rows: list[Row], request: Request) -> tuple[bool, bool, int]:
+    """How well a separator does, by the rows that it gives."""
+    width = usual_width(rows)
+    data = [row for row in rows if not row.comment]
+    regular = sum(len(row.cells) == width for row in data) if width > 1 else 0
+    header = named_header(rows, request)
+    return (header is not None, width == len(request.listed), regular)
+
+
+def _offset(text: bytes, lines: int) -> int:
+    return sum(map(len, islice(io.BytesIO(text), lines)))

@@ -1,0 +1,128 @@
+"""Turns one chunk of cells into events, and says what it left out."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from delurk.loaders.tables import values
+from delurk.loaders.tables.bad_rows import BadRow, Problem
+from delurk.loaders.tables.dates import Readings
+from delurk.loaders.tables.edge_lists import WEIGHT, both_ways, read_weights, weighted
+from delurk.loaders.tables.grid import Chunk, Grid
+from delurk.loaders.tables.layout import Request
+from delurk.loaders.tables.rows import Rows
+from delurk.loaders.tables.values import byte_range, cleaned, mask
+from delurk.loaders.tables.where import Condition, passing
+from delurk.model.arrays import Bools, Ints
+from delurk.model.batch import SCHEMAS, TAGS, TIME, USER_COLUMNS
+from delurk.model.times import NO_TIME
+
+FILTERED = "not chosen by --where"
+
+_EMPTY = Problem("is empty", "Fill it in.")
+_NO_OWNER = Problem("is empty", "An interaction needs an owner or a post.")
+_BACKWARDS = Problem("is before the follow began", "Correct one of the two times.")
+_BEYOND = Problem(
+    "lies beyond the last column", "Put quotes round a value that holds the separator."
+)
+
+
+@dataclass(frozen=True)
+class Piece:
+    events: pa.Table
+    left_out: Counter[str]
+    bad_rows: list[BadRow]
+    ownerless: Ints  # the places of the interactions that rely on a loaded post
+    doubts: list[tuple[str, Readings]]  # if there are any, the rest is provisional
+
+
+def read_chunk(chunk: Chunk, grid: Grid, request: Request, where: Condition | None) -> Piece:
+    layout, rows = grid.layout, Rows(chunk, grid, request)
+    _leave_out_non_rows(rows)
+    for column in range(len(layout.names), len(chunk.cells)):
+        rows.blame(column, [(_BEYOND, mask(cleaned(chunk.cells[column]).is_valid()))])
+    if where:
+        rows.leave_out(~passing(where, rows.run), FILTERED)
+    columns = {role: _read_column(rows, role) for role in layout.roles}
+    no_owner = _check_rows(rows, columns)
+    weights = np.ones(0)
+    if layout.weight:
+        weights, faults = read_weights(chunk.cells[WEIGHT], layout.weight)
+        rows.blame(WEIGHT, faults)
+
+    events = pa.table(columns)
+    events = events if rows.kept.all() else events.filter(rows.kept)
+    if layout.weight:
+        events = weighted(events, weights[rows.kept], layout)
+    if layout.both_ways:
+        events = both_ways(events, layout.kind)
+    ownerless = chunk.places()[no_owner & rows.kept] if no_owner.any() else np.empty(0, int)
+    return Piece(events, rows.left_out, rows.bad_rows(), ownerless, rows.doubts)
+
+
+def _leave_out_non_rows(rows: Rows) -> None:
+    layout, cells = rows.grid.layout, rows.chunk.cells
+    first = cleaned(cells[min(layout.roles.values())])
+    if first.null_count:
+        empty = [mask(cleaned(column).is_null()) for column in cells]
+        rows.kept &= ~np.logical_and.reduce(empty)
+    if layout.comment and byte_range(cells[0])[0] <= ord("%"):
+        rows.kept &= ~mask(pc.match_substring_regex(cells[0], layout.comment))
+    if layout.header and rows.grid.unit == "line":  # files that were joined end to end
+        repeated = rows.kept
+        for column in sorted(layout.roles.values()):
+            name = layout.header[column]
+            text = first if repeated is rows.kept else cleaned(cells[column])
+            if not name or byte_range(text)[1] < max(name.encode()):
+                return
+            repeated = repeated & mask(pc.equal(text, name))
+            if not repeated.any():
+                return
+        if len(layout.roles) > 1:
+            rows.leave_out(repeated, "the header again")
+
+
+def _read_column(rows: Rows, role: str) -> pa.Array:
+    column = rows.grid.layout.roles[role]
+    cells, kind = rows.chunk.cells[column], SCHEMAS[rows.grid.layout.kind].field(role).type
+    if kind == TIME:
+        millis = rows.times(column, open_ended=role == "until")
+        missing = millis == NO_TIME
+        return pa.array(millis, mask=missing if missing.any() else None).view(TIME)
+    if kind == TAGS:
+        return values.read_tags(cells)
+    if role in ("name", "kind", "text"):
+        return cleaned(cells)
+    if role == "reads":
+        found, faults = values.read_counts(cells)
+    elif kind == pa.bool_():
+        found, faults = values.read_flags(cells)
+    else:
+        found, faults = values.read_ids(cells, rows.request.reading.keep_ids)
+    rows.blame(column, faults)
+    return found
+
+
+def _check_rows(rows: Rows, columns: dict[str, pa.Array]) -> Bools:
+    """Blames rows that lack a value or contradict themselves. Marks those without an owner."""
+    kind, roles = rows.grid.layout.kind, rows.grid.layout.roles
+
+    def lacks(role: str) -> Bools:
+        if role not in columns or not columns[role].null_count:
+            return np.full(len(rows.kept), role not in columns)
+        return mask(columns[role].is_null())
+
+    needs_time = kind == "posts" or rows.grid.layout.weight == "change"
+    for role in (*USER_COLUMNS[kind], *["time"] * needs_time):
+        if role != "owner":
+            rows.blame(roles[role], [(_EMPTY, lacks(role))])
+    if {"time", "until"} <= columns.keys():
+        rows.blame(roles["until"], [(_BACKWARDS, mask(pc.less(columns["until"], columns["time"])))])
+    if kind != "interactions":
+        return np.zeros(len(rows.kept), dtype=bool)
+    blamed = roles["owner" if "owner" in roles else "post"]
+    rows.blame(blamed, [(_NO_OWNER, lacks("owner") & lacks("post"))])
+    return lacks("owner")

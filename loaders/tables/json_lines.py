@@ -1,0 +1,122 @@
+"""JSON Lines, or one JSON array of objects. Numbers are kept as written, for the ids' sake."""
+
+import json
+from collections.abc import Iterator, Sized
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from delurk.loaders.limits import MAX_LINE
+from delurk.loaders.tables.bad_rows import BadRow, Problem
+from delurk.loaders.tables.frames import arrow_column
+from delurk.loaders.tables.grid import Chunk, Grid
+from delurk.loaders.tables.layout import Request
+from delurk.loaders.tables.opening import Content, Lines
+from delurk.model.arrays import Ints
+from delurk.model.batch import TEXT
+from delurk.model.errors import InputError
+
+MAX_ARRAY = 256 * 2**20  # bytes; an array is read whole
+MAX_KEYS = 1_000
+_DEPTH = 3  # how far nested objects become columns, such as user.id
+_NOT_OBJECT = Problem("is not a JSON object", "Write one whole object on each line.")
+_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
+
+
+@dataclass(frozen=True)
+class _Part:
+    columns: dict[str, pa.Array]
+    places: Ints
+    broken: list[BadRow]
+
+    def chunk(self, names: list[str]) -> Chunk:
+        absent = pa.nulls(len(self.places), TEXT)
+        cells = [self.columns.get(name, absent) for name in names]
+        return Chunk(cells, lambda: self.places, self.broken)
+
+
+def read_json(content: Content, request: Request) -> Grid:
+    """All is parsed first, since a key may appear for the first time on the last line."""
+    is_array = content.opening.startswith(b"[")
+    read, unit, longest = (_array, "record", MAX_ARRAY) if is_array else (_lines, "line", MAX_LINE)
+    parts = []
+    for part in read(content.lines(request.reading.encoding, longest), request):
+        if part.broken and not request.reading.skip_bad_rows:
+            raise part.broken[0].error(request.source, unit)
+        parts.append(part)
+    names = list(dict.fromkeys(name for part in parts for name in part.columns))
+    _check_keys(names, request)
+    if not names:
+        raise InputError(f"{request.source} holds no JSON objects with values. Leave it out.")
+    chunks = [partial(part.chunk, names) for part in parts]
+    return Grid(request.layout(names, len(names)), chunks, unit)
+
+
+def _array(blocks: Iterator[Lines], request: Request) -> Iterator[_Part]:
+    text = bytearray()
+    for lines in blocks:
+        text += lines.text
+        if len(text) > MAX_ARRAY:
+            raise InputError(
+                f"{request.source} is one JSON array of over {MAX_ARRAY >> 20} MB. "
+                "Write it with one object a line."
+            )
+    try:
+        records = _decode(text.decode())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{request.source} is not valid JSON ({error}). Correct it.") from None
+    yield _part(dict(enumerate(records, 1)), request)
+
+
+def _lines(blocks: Iterator[Lines], request: Request) -> Iterator[_Part]:
+    for first, text in blocks:
+        records = {}
+        for number, line in enumerate(text.decode().split("\n"), first):
+            try:
+                records[number] = _decode(line)
+            except (ValueError, RecursionError):
+                if line.strip():
+                    records[number] = line.strip()
+        yield _part(records, request)
+
+
+def _part(records: dict[int, Any], request: Request) -> _Part:
+    others = {place: str(item) for place, item in records.items() if type(item) is not dict}
+    broken = [BadRow(place, "", text, _NOT_OBJECT, text) for place, text in others.items()]
+    for place in others:
+        del records[place]
+    columns: dict[str, pa.Array] = {}
+    for name, values in _columns(list(records.values()), "", request):
+        columns[name] = arrow_column(values)
+        _check_keys(columns, request)
+    return _Part(columns, np.fromiter(records, np.int64), broken)
+
+
+def _columns(
+    objects: list[dict[str, Any]], prefix: str, request: Request
+) -> Iterator[tuple[str, list[Any]]]:
+    keys = dict.fromkeys(chain.from_iterable(objects))
+    _check_keys(keys, request)
+    for key in keys:
+        values = [record.get(key) for record in objects]
+        types = set(map(type, values)) - {type(None)}
+        if types == {dict} and prefix.count(".") < _DEPTH:
+            yield from _columns([value or {} for value in values], f"{prefix}{key}.", request)
+        elif types:
+            yield prefix + key, values if types <= {str, bool} else [*map(_shallow, values)]
+
+
+def _shallow(value: Any) -> Any:
+    """Only a list of texts, as tags are, keeps its shape; deep nesting must not reach Arrow."""
+    if isinstance(value, list):
+        return [item for item in value if isinstance(item, str)]
+    return [] if isinstance(value, dict) else value
+
+
+def _check_keys(keys: Sized, request: Request) -> None:
+    if len(keys) > MAX_KEYS:
+        raise InputError(f"{request.source} has over {MAX_KEYS:,} keys. Keep those that you need.")

@@ -1,0 +1,151 @@
+"""Gives a table's columns their roles, from its header and `--columns`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from delurk.loaders.reading import Reading
+from delurk.loaders.tables.headers import ROLES, candidates, missing_roles, plain
+from delurk.model.errors import InputError
+
+SKIP = "-"
+_FOLLOW_WORDS = {"follower", "followee", "followed", "following"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    kind: str
+    names: list[str]  # for each column, what messages and --where call it
+    roles: dict[str, int]
+    header: list[str] = field(default_factory=list)  # as the file has it
+    day: int | None = None  # the column with the date, where "time" may hold only the clock
+    comment: str | None = None  # a pattern for the first cell of a line that is no row
+    both_ways: bool = False  # an undirected edge list
+    weight: str | None = None  # what KONECT's third column means: count, sign or change
+
+    def describe(self) -> str:
+        used = [
+            role if plain(self.names[at]) == plain(role) else f"{role} = {self.names[at]}"
+            for role, at in sorted(self.roles.items(), key=lambda pair: pair[1])
+        ]
+        ignored = [name for at, name in enumerate(self.names) if at not in self.roles.values()]
+        return ", ".join(used) + (f"; not stored: {some(ignored)}" if ignored else "")
+
+
+class Request:
+    """What the user asked of one table. A `kind` of None is follows or interactions."""
+
+    def __init__(self, source: str, kind: str | None, reading: Reading) -> None:
+        self.source, self.kind, self.reading = source, kind, reading
+        self.listed, self.pairs = _parse_columns(reading.columns)
+
+    def with_options(self, **options: Any) -> "Request":
+        return Request(self.source, self.kind, replace(self.reading, **options))
+
+    def fit(self, header: Sequence[str]) -> int:
+        """How many roles a row would fill as the header; 0 if it lacks one that is needed."""
+        kind = self._kind_of(header)
+        words = [plain(cell) for cell in header]
+        if not all(plain(name) in words for name in self.pairs.values() if name != SKIP):
+            return 0
+        found = candidates(kind, header, self._given(kind, header))
+        return 0 if missing_roles(kind, found) else len(found)
+
+    def layout(self, header: Sequence[str] | None, width: int) -> Layout:
+        """The roles in a table with this header, or with none and so many columns."""
+        if self.listed:
+            names = self._listed_names(header, width)
+        else:
+            names = self._usual_names(width) if header is None else list(header)
+        kind = self._kind_of(names)
+        found = candidates(kind, names, self._given(kind, names))
+        if missing := missing_roles(kind, found):
+            example = ",".join(f"{role}=NAME" for role in missing)
+            raise InputError(
+                f"{self.source} has no column for {' or '.join(missing)}; its columns are "
+                f"{some(names)}. Say which is which with --columns {example}, "
+                f"or name them all in order, from {', '.join(ROLES[kind])}."
+            )
+        for role, columns in found.items():
+            if len(columns) > 1:
+                raise InputError(
+                    f"In {self.source}, {some([names[at] for at in columns])} could each be the "
+                    f"{role}. Choose with --columns {role}=NAME, or name all columns in order."
+                )
+        roles = {role: columns[0] for role, columns in found.items()}
+        days = [at for at, name in enumerate(names) if plain(name) in ("date", "day")]
+        return Layout(
+            kind,
+            [name if name.strip(SKIP) else f"column {at + 1}" for at, name in enumerate(names)],
+            roles,
+            list(header or ()),
+            next((at for at in days if at not in roles.values() and "time" in roles), None),
+        )
+
+    def _listed_names(self, header: Sequence[str] | None, width: int) -> list[str]:
+        if len(self.listed) != width:
+            found = f"{width}: {some(header)}" if header else f"{width}"
+            raise InputError(
+                f"--columns lists {len(self.listed)} columns, but {self.source} has {found}. "
+                f"List each of them, with {SKIP} for one to skip."
+            )
+        return self.listed
+
+    def _usual_names(self, width: int) -> list[str]:
+        roles = ROLES[self._kind_of([])]
+        if self.pairs or self.kind in ("posts", "users") or width not in (2, 3):
+            example = ",".join([*roles[:2], *[SKIP] * min(width - 3, 8), roles[2]][:width])
+            raise InputError(
+                f"{self.source} has {width} column{'s' * (width != 1)} and no header that says "
+                f"what is in them. Name them in order, as in --columns {example}"
+                + (", or give the right --separator." if width == 1 else ".")
+            )
+        return list(roles[:width])
+
+    def _kind_of(self, names: Sequence[str]) -> str:
+        words = {plain(name).removesuffix("id") for name in (*self.pairs, *self.listed, *names)}
+        return self.kind or ("follows" if words & _FOLLOW_WORDS else "interactions")
+
+    def _given(self, kind: str, names: Sequence[str]) -> dict[str, int | None]:
+        for role in self.pairs.keys() - ROLES[kind]:
+            raise InputError(
+                f"--columns names {role!r}, but {kind} have {', '.join(ROLES[kind])}. "
+                f"Put one of those before the =, and the file's own name after it."
+            )
+        return {
+            role: None if name == SKIP else find_column(name, names, "--columns", self.source)
+            for role, name in self.pairs.items()
+        }
+
+
+def find_column(name: str, names: Sequence[str], option: str, source: str) -> int:
+    found = [at for at, other in enumerate(names) if other == name] or [
+        at for at, other in enumerate(names) if plain(other) == plain(name)
+    ]
+    if len(found) != 1:
+        count = f"{len(found)} such columns" if found else "no such column"
+        raise InputError(
+            f"{option} names {name!r}, but {source} has {count}. Its columns are {some(names)}."
+        )
+    return found[0]
+
+
+def some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - 20:,} more" if len(names) > 20 else ""
+    return ", ".join(name[:40] or '""' for name in names[:20]) + more
+
+
+def _parse_columns(
+    columns: str | Sequence[str] | Mapping[str, str] | None,
+) -> tuple[list[str], dict[str, str]]:
+    if isinstance(columns, Mapping):
+        return [], {str(role).lower(): str(name) for role, name in columns.items()}
+    parts = columns.split(",") if isinstance(columns, str) else list(columns or ())
+    split = [str(part).partition("=") for part in parts]
+    pairs = {role.strip().lower(): name.strip() for role, equals, name in split if equals}
+    if pairs and len(pairs) != len(parts):
+        raise InputError(
+            f"Can't read --columns {','.join(parts)}. Give a list (follower,followee,-,time) "
+            "or pairs with each role once (actor=Sender,owner=To), and don't mix them."
+        )
+    return [] if pairs else [name.strip() for name, _, _ in split], pairs

@@ -1,0 +1,132 @@
+"""Splits lines of delimited text into cells, and remembers the line that each row began on."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from delurk.loaders.limits import MAX_LINE
+from delurk.loaders.tables.bad_rows import BadRow, Problem
+from delurk.loaders.tables.grid import Chunk, LazyChunk
+from delurk.loaders.tables.opening import NEWLINE, RETURN, Lines
+from delurk.loaders.tables.quotes import SPACE, TAB, Quoted
+from delurk.model.arrays import Ints
+from delurk.model.batch import TEXT
+from delurk.model.errors import InputError
+
+_NO_ROW = re.compile(r"[\s,;|]*$|\s*[#%]|\x1a$")  # blank, a comment, or DOS's end-of-file mark
+
+
+def split_rows(
+    blocks: Iterable[Lines], separator: str, width: int, source: str
+) -> Iterator[LazyChunk]:
+    """A separator of " " stands for any run of spaces and tabs."""
+    held: Lines | None = None  # a row with a quoted cell that goes on in the next block
+    for first, text in blocks:
+        if held:
+            first, text, held = held.first, held.text + text, None
+        quoted = None
+        if b'"' in text:
+            text = text.replace(b"\r\n", b"\n") if b"\r" in text else text
+            quoted = Quoted.scan(text, separator)
+            if (stray := quoted.stray(separator)) is not None:
+                raise _unclosed(source, first + text.count(b"\n", 0, stray))
+            if quoted.open_after[-1]:
+                end = int(quoted.row_ends().max(initial=-1)) + 1
+                held, text = Lines(first + text.count(b"\n", 0, end), text[end:]), text[:end]
+                if len(held.text) > MAX_LINE:
+                    break
+                quoted = Quoted.scan(text, separator) if b'"' in text else None
+        if text:
+            yield partial(_split, Lines(first, text), quoted, separator, width)
+    if held:
+        raise _unclosed(source, held.first)
+
+
+def _unclosed(source: str, line: int) -> InputError:
+    return InputError(
+        f'{source}, line {line}: a quote (") opens a cell and is never closed, so the rows '
+        "after it can't be told apart. Close it, or remove it."
+    )
+
+
+def _split(lines: Lines, quoted: Quoted | None, separator: str, width: int) -> Chunk:
+    text = np.frombuffer(lines.text, np.int8)
+    if separator == " ":
+        text = _single_spaced(text, quoted)
+    elif quoted and len(quoted.padding):
+        text = np.delete(text, quoted.padding)
+    ragged: list[csv.InvalidRow] = []
+
+    def set_aside(row: csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "skip"
+
+    names = [str(at) for at in range(width)]
+    table = csv.read_csv(
+        pa.BufferReader(_arrow_copy(text)),
+        csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
+        csv.ParseOptions(
+            delimiter=separator,
+            quote_char='"' if quoted else False,
+            newlines_in_values=bool(quoted),
+            invalid_row_handler=set_aside,
+        ),
+        csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(names, TEXT),
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )
+    starts = partial(_row_lines, lines.first, text, separator if quoted else None)
+    aside = [row.number - 1 for row in ragged]
+    broken = [
+        BadRow(place, "", row.text, _wrong_width(row.actual_columns, width), row.text)
+        for place, row in zip(starts()[aside].tolist() if aside else [], ragged, strict=True)
+        if not _NO_ROW.match(row.text)
+    ]
+    cells = [
+        column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table
+    ]
+    return Chunk(cells, lambda: np.delete(starts(), aside), broken)
+
+
+def _arrow_copy(text: Ints) -> pa.Buffer:
+    """Arrow's threads abort the process if they free Python's memory while it exits."""
+    buffer = pa.allocate_buffer(len(text))
+    np.frombuffer(buffer, np.int8)[:] = text
+    return buffer
+
+
+def _wrong_width(found: int, width: int) -> Problem:
+    return Problem(
+        f"has {found} cell{'s' * (found != 1)} where the table has {width}",
+        "Put quotes round a value that holds the separator." if found > width else "Complete it.",
+    )
+
+
+def _row_lines(first: int, text: Ints, quoted_with: str | None) -> Ints:
+    """The line on which each row starts. An empty line is no row."""
+    breaks = np.flatnonzero(text == NEWLINE)
+    ends = Quoted.scan(text.tobytes(), quoted_with).row_ends() if quoted_with else breaks
+    starts = np.append(0, ends[:-1] + 1)
+    starts = starts[(text[starts] != NEWLINE) & (text[starts] != RETURN)]
+    return first + np.searchsorted(breaks, starts)
+
+
+def _single_spaced(text: Ints, quoted: Quoted | None) -> Ints:
+    """One space between cells, and none at either end of a line."""
+    low = text.view(np.uint8) <= SPACE
+    if not (low[0] or (low[1:] & low[:-1]).any() or (text == TAB).any()):
+        return text
+    blank = (text == SPACE) | (text == TAB) | (text == RETURN)
+    if quoted:
+        blank[blank] = ~quoted.holds(np.flatnonzero(blank))
+    text = np.where(blank, np.int8(SPACE), text)
+    kept = ~(blank & np.roll(blank | (text == NEWLINE), 1))
+    text, blank = text[kept], blank[kept]
+    return text[~(blank & np.roll(text == NEWLINE, -1))]

@@ -1,0 +1,168 @@
+"""Reads a column of times, whatever their spellings, as milliseconds since 1970."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from delurk.loaders.reading import Reading
+from delurk.loaders.tables.bad_rows import Faults, Problem
+from delurk.loaders.tables.dates import CLOCK, Readings, day_starts, depends_on_order
+from delurk.loaders.tables.values import byte_range, is_numeric, mask, read_numbers, stated
+from delurk.model.arrays import Bools, Floats, Ints
+from delurk.model.batch import TEXT
+from delurk.model.times import DAY, NO_TIME, to_millis
+
+_EARLIEST, _LATEST = to_millis("1970-01-01"), to_millis("2100-01-01")
+# From then on, seconds, milliseconds and dates such as 202603011200 differ in size.
+_EARLIEST_EPOCH = to_millis("1980-01-01")
+_NEVER = to_millis("9999-01-01")
+_MILLIS = {"s": 1000, "ms": 1, "us": 1e-3, "ns": 1e-6, "d": DAY, "excel": DAY}
+_EXCEL_ZERO = to_millis("1899-12-30")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(?P<zone>Z|[+-][\d:]+)?)?")
+_COMPACT = r"^((?:19|20)\d{6})t?(\d\d)(\d\d)(\d\d)?(z|[+-][\d:]+)?$"
+_PARTS = (
+    r"^(?P<before>[^:]*?)(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-5]\d|60)(?:[.,](?P<fraction>\d{1,3})\d*)?)?"
+    r"\s*(?:(?P<half>[ap])\.?m\b\.?)?(?P<after>.*)$"
+)
+
+_NOT_TIME = Problem("is not a time", "Write it as 2026-03-01T14:30Z, or in seconds since 1970.")
+_NO_UNIT = Problem(
+    "is a number, but not of seconds or milliseconds since 1970",
+    "If it is a spreadsheet's date, add --time-unit excel. If the column counts seconds or days, "
+    "add --time-unit s or d. If it holds no times, leave it out with --columns.",
+)
+_ROUNDED = Problem(
+    "is a time that a spreadsheet rounded", "Export every digit, or accept it with --time-unit s."
+)
+_FAR = Problem("is not between 1970 and 2099", "Correct it, or empty the cell if it is unknown.")
+
+
+@dataclass(frozen=True)
+class Times:
+    millis: Ints  # NO_TIME for an empty cell
+    faults: Faults = field(default_factory=list)
+    # Until the order of day and month is known: the first row of each date that depends on it.
+    doubts: dict[int, Readings] = field(default_factory=dict)
+
+
+def read_times(cells: pa.Array, reading: Reading, *, open_ended: bool = False) -> Times:
+    """If `open_ended`, the year 9999 means "never", as it does in many databases."""
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        times = Times(_millis(cells))
+    else:
+        values = cells if is_numeric(cells) else stated(cells)
+        quick = _uniform(values, reading.time_unit)
+        times = _mixed(stated(values), reading) if quick is None else Times(quick)
+    millis = np.where(times.millis >= _NEVER, NO_TIME, times.millis) if open_ended else times.millis
+    if len(millis) and not _EARLIEST <= millis.min() <= millis.max() < _LATEST:
+        far = (millis != NO_TIME) & ((millis < _EARLIEST) | (millis >= _LATEST))
+        times.faults.append((_FAR, far))
+    return replace(times, millis=millis)
+
+
+def _millis(times: pa.Array) -> Ints:
+    zone = getattr(times.type, "tz", None)
+    counts = times.cast(pa.timestamp("ms", zone), safe=False).cast(pa.int64())
+    millis: Ints = (counts.fill_null(NO_TIME) if counts.null_count else counts).to_numpy()
+    return millis
+
+
+def _uniform(cells: pa.Array, unit: str | None) -> Ints | None:
+    """The quick way, for a column of epochs or of ISO times."""
+    filled = cells.drop_null() if cells.null_count else cells
+    if not len(filled):
+        return np.full(len(cells), NO_TIME)
+    try:
+        if cells.type == TEXT:
+            sample = [filled[at].as_py() for at in range(0, len(filled), len(filled) // 8 + 1)]
+            zoned = {iso and bool(iso["zone"]) for iso in map(_ISO.fullmatch, sample)}
+            if zoned in ({True}, {False}):
+                return _millis(cells.cast(pa.timestamp("ns", "UTC" if True in zoned else None)))
+            digits = "".join(sample)
+            if byte_range(cells)[1] > ord("9") or not digits.replace(".", "").isdigit():
+                return None
+            cells = cells.cast(pa.float64() if "." in digits else pa.int64())
+    except pa.ArrowInvalid:
+        return None
+    numbers = cells.to_numpy(zero_copy_only=False)
+    millis = _epochs(numbers, unit)
+    return millis if np.count_nonzero(millis == NO_TIME) == cells.null_count else None
+
+
+def _epochs(numbers: Floats | Ints, unit: str | None) -> Ints:
+    """NO_TIME for a number that, by its size, is in none of the usual units."""
+    millis = np.full(len(numbers), NO_TIME)
+    for name in [unit] if unit else ["s", "ms", "us", "ns"]:
+        size = _MILLIS[name]
+        least, limit = (-_NEVER, 2 * _NEVER) if unit else (_EARLIEST_EPOCH, _LATEST)
+        fits = (numbers >= least / size) & (numbers < limit / size)
+        whole = fits.all()
+        chosen = numbers if whole else numbers[fits]
+        if name == "excel":
+            found = np.round(chosen * size).astype(np.int64) + _EXCEL_ZERO
+        elif chosen.dtype.kind == "f":  # by way of microseconds, or 0.728 s would be 727 ms
+            found = np.round(chosen.astype(float) * (size * 1000)).astype(np.int64) // 1000
+        else:
+            counts = chosen.astype(np.int64, copy=False)
+            found = counts * int(size) if size >= 1 else counts // round(1 / size)
+        if whole:
+            return found
+        millis[fits] = found
+    return millis
+
+
+def _mixed(text: pa.Array, reading: Reading) -> Times:
+    numbers = read_numbers(text)
+    is_number = ~np.isnan(numbers)
+    rounded = np.zeros(len(text), dtype=bool)
+    if is_number.any() and not reading.time_unit:
+        rounded = mask(pc.match_substring_regex(text, r"^\d([.,]\d{0,8})?[eE]\+?\d+$"))
+    millis = _epochs(numbers, reading.time_unit)
+    unread = mask(text.is_valid()) & (millis == NO_TIME)
+    doubts: dict[int, Readings] = {}
+    if unread.any():
+        rows = np.flatnonzero(unread)
+        millis[rows], doubts = _spelled(text.take(rows), reading.date_order)
+        doubts = {int(rows[row]): readings for row, readings in doubts.items()}
+    unread &= millis == NO_TIME
+    faults = [(_ROUNDED, rounded), (_NO_UNIT, unread & is_number), (_NOT_TIME, unread)]
+    return Times(millis, faults, doubts)
+
+
+def _spelled(text: pa.Array, order: str | None) -> tuple[Ints, dict[int, Readings]]:
+    """Clocks are read as columns. What remains has few distinct values, each read once."""
+    text = pc.ascii_lower(pc.utf8_slice_codeunits(text, 0, 100))
+    if not mask(pc.match_substring(text, ":")).all():
+        text = pc.replace_substring_regex(text, _COMPACT, r"\1 \2:\3:\4\5")
+        text = pc.replace_substring_regex(text, r"^(\d{8} \d\d:\d\d):(\D|$)", r"\1\2")
+    parts = pc.extract_regex(text, _PARTS)
+    part = dict(zip(parts.type.names, parts.flatten(), strict=True))
+    rest = pc.binary_join_element_wise(part["before"], part["after"], pa.scalar(CLOCK, TEXT))
+    dates = pc.coalesce(rest, text).dictionary_encode()
+    readings = [day_starts(date) for date in dates.dictionary.to_pylist()]
+    codes = dates.indices.to_numpy()
+    doubts = {}
+    if order is None and any(map(depends_on_order, readings)):
+        firsts = np.unique(codes, return_index=True)[1].tolist()
+        doubts = {
+            row: day for row, day in zip(firsts, readings, strict=True) if depends_on_order(day)
+        }
+    starts = np.array([day.get(order or "dmy", NO_TIME) for day in readings])[codes]
+    clock, is_clock = _clock(part)
+    return np.where(is_clock & (starts != NO_TIME), starts + clock, NO_TIME), doubts
+
+
+def _clock(part: dict[str, pa.Array]) -> tuple[Ints, Bools]:
+    hour, minute, second = (
+        pc.utf8_lpad(part[name].fill_null(""), 1, "0").cast(pa.int64()).to_numpy()
+        for name in ("hour", "minute", "second")
+    )
+    fraction = pc.utf8_rpad(part["fraction"].fill_null(""), 3, "0").cast(pa.int64()).to_numpy()
+    am, pm = (mask(pc.equal(part["half"], half)) for half in "ap")
+    is_clock = hour <= np.where(am | pm, 12, np.where(minute + second == 0, 24, 23))
+    hour = np.where(am | pm, hour % 12 + 12 * pm, hour)
+    return ((hour * 60 + minute) * 60 + second) * 1000 + fraction, is_clock

@@ -1,0 +1,114 @@
+"""Finds where the data starts, below any title, comments and header."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from delurk.loaders.tables.headers import is_column_name
+from delurk.loaders.tables.layout import Layout, Request
+from delurk.model.errors import InputError
+
+SAMPLE = 200  # rows that are looked at
+_TITLE_ROWS = 50
+_DATA = re.compile(r"[-+]?\d|[^\W\d]{3,9}\.?,? .*\d{4}")  # a number, or a date
+
+
+class Row(NamedTuple):
+    place: int
+    last: int  # its last line, if it has several
+    cells: list[str]  # stripped, and not all empty
+    comment: bool = False
+
+    @property
+    def filled(self) -> int:
+        """How far its last value reaches."""
+        return max(at for at, cell in enumerate(self.cells, 1) if cell)
+
+
+@dataclass(frozen=True)
+class Top:
+    header: Row | None
+    data: list[Row]  # the first rows
+    notes: list[str]
+
+    @property
+    def width(self) -> int:
+        """How many cells a row has, counting empty ones at its end."""
+        if self.header and all(len(row.cells) != len(self.header.cells) for row in self.data):
+            usual = usual_width(self.data)
+            fits = all(row.filled <= self.header.filled for row in self.data[:1])
+            if fits and usual >= self.header.filled:
+                return usual
+        return len(self.header.cells) if self.header else usual_width(self.data)
+
+    def layout(self, request: Request) -> Layout:
+        rows = [row for row in self.data if len(row.cells) == self.width]
+        used = max(row.filled for row in ([self.header] if self.header else rows))
+        if used < len(request.listed) <= self.width:
+            used = len(request.listed)
+        elif self.header and rows and 2 * sum(row.filled > used for row in rows) > len(rows):
+            used = self.width  # a column that merely lacks a name
+        header = self.header and (self.header.cells + [""] * used)[:used]
+        return request.layout(header, used)
+
+
+def find_top(rows: Sequence[Row], request: Request, unit: str) -> Top:
+    if not rows:
+        raise InputError(f"{request.source} is empty. Export it again, or leave it out.")
+    at = None if request.reading.header is False else _header_row(rows, request)
+    data = [row for row in rows[0 if at is None else at + 1 :] if not row.comment]
+    if at is None:
+        if not data:
+            raise InputError(f"{request.source} holds only comments. Leave it out.")
+        return Top(None, data, ["It has no header."])
+    if at == 0 and request.fit(rows[0].cells):
+        return Top(rows[at], data, [])
+    above = "; what stands above it was passed over" if at else ""
+    return Top(rows[at], data, [f"Its header is {unit} {rows[at].place}{above}."])
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows if not row.comment)
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def named_header(rows: Sequence[Row], request: Request) -> int | None:
+    """The row whose names fill the most roles, if any fills those that are needed."""
+    width = usual_width(rows)
+    fits = []
+    for row in rows[:_TITLE_ROWS]:
+        # A comment that merely says "from" and "to" is no header.
+        fits.append(0 if row.comment and len(row.cells) != width else request.fit(row.cells))
+        if not row.comment and len(row.cells) == width and all(map(_DATA.match, row.cells)):
+            break
+    least = 2 if request.listed else 1  # a user called "id" does not make their row a header
+    return fits.index(max(fits)) if max(fits, default=0) >= least else None
+
+
+def _header_row(rows: Sequence[Row], request: Request) -> int | None:
+    if (named := named_header(rows, request)) is not None:
+        return named
+    width = usual_width(rows)
+    full = [
+        at
+        for at, row in enumerate(rows)
+        if not row.comment and len(row.cells) == width and sum(map(bool, row.cells)) > (width > 1)
+    ]
+    if full and (request.reading.header or _is_header(*(rows[at].cells for at in full))):
+        return full[0]
+    return None
+
+
+def _is_header(first: list[str], *below: list[str]) -> bool:
+    """Words that stand above numbers or dates, or are usual names, and never come again."""
+    later = {cell for cells in below if cells != first for cell in cells if cell}
+    if any(_DATA.match(cell) or cell in later for cell in first):
+        return False
+    above_data = [
+        bool(name) and any(cells) and all(_DATA.match(cell) for cell in cells if cell)
+        for name, *cells in zip(first, *below, strict=True)
+    ]
+    # Ids may be anything, so one word above numeric ones proves nothing.
+    return all(above_data) or any(above_data[2:]) or any(map(is_column_name, first))

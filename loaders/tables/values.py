@@ -1,0 +1,159 @@
+"""Reads a column of cells as ids, text, tags, flags or numbers. Cells may be text or typed."""
+
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from delurk.loaders.tables.bad_rows import Faults, Problem
+from delurk.model.arrays import Bools, Floats, Ints
+from delurk.model.batch import TAGS, TEXT
+
+MAX_ID = 2_000  # bytes; Neo4j can't index much more than 8,000
+_PADDING = " \t\r\n\0\u00a0\ufeff"
+_NOTHING = ["na", "n/a", "nan", "nat", "null", "none", "\\n", "<na>", "-"]
+_YES, _NO = ["true", "t", "yes", "y", "1", "1.0", "x"], ["false", "f", "no", "n", "0", "0.0"]
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+_ROUNDED = Problem(
+    "looks like an id that was rounded to a decimal number, as spreadsheets do",
+    "Export the column as text, or add --keep-ids if the ids really look like this.",
+)
+_SPOILT = Problem("is a spreadsheet's error", "Correct it, or add --keep-ids if it is a real id.")
+_TOO_LONG = Problem(f"is over {MAX_ID:,} bytes long", "Check that this column holds ids.")
+_NESTED = Problem("is not a single value", "Give each its own row.")
+_NOT_FLAG = Problem("is neither true nor false", "Write true, false, yes, no, 1 or 0.")
+_NOT_COUNT = Problem("is not a whole number from 0 up", "Write it in digits alone.")
+
+
+def mask(test: pa.Array) -> Bools:
+    """An Arrow test's result, with false for null."""
+    found: Bools = (test.fill_null(False) if test.null_count else test).to_numpy(False)
+    return found
+
+
+def byte_range(text: pa.Array) -> tuple[int, int]:
+    """The least and the greatest byte: a quick way to see that a column needs no cleaning."""
+    _, offsets, data = text.buffers()
+    start, stop = np.frombuffer(offsets, np.int64)[[text.offset, text.offset + len(text)]]
+    codes = np.frombuffer(data or b"", np.uint8)[start:stop]
+    return int(codes.min(initial=255)), int(codes.max(initial=0))
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Whole numbers have no ".0". Those too large to be exact keep an exponent."""
+    if pa.types.is_floating(cells.type):
+        numbers = cells.to_numpy(zero_copy_only=False)
+        exact = 2.0 ** (np.finfo(numbers.dtype).nmant + 1)
+        whole = (np.abs(numbers) < exact) & (numbers == np.floor(numbers))
+        text = pa.array(np.where(whole, numbers, 0).astype(np.int64), mask=~whole).cast(TEXT)
+        others = ~whole & ~np.isnan(numbers)
+        spelled = [f"{n:e}" if abs(n) >= exact else str(n) for n in numbers[others]]
+        return pc.replace_with_mask(text, others, pa.array(spelled, TEXT))
+    try:
+        return cells.cast(TEXT)
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        return pa.array([None if cell is None else str(cell) for cell in cells.to_pylist()], TEXT)
+
+
+def cleaned(cells: pa.Array) -> pa.Array:
+    """Text without padding, with one spelling for each accent, and null if it is empty."""
+    text = as_text(cells)
+    least, greatest = byte_range(text)
+    if least <= ord(" ") or greatest > 127:
+        text = pc.utf8_trim(text, _PADDING)
+    if greatest > 127:
+        text = pc.utf8_normalize(text, "NFC")
+    sizes = _sizes(text)
+    if len(sizes) - np.count_nonzero(sizes) > 0:
+        text = pc.if_else(sizes > 0, text, None)
+    return text
+
+
+def stated(cells: pa.Array) -> pa.Array:
+    """`cleaned`, and also null for NA, NULL and the like. Not for ids: those may be anything."""
+    text = cleaned(cells)
+    if byte_range(text)[1] > 127:
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
+    if ((sizes := _sizes(text)) > 4).all() or not sizes.any():
+        return text
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(_NOTHING, TEXT)), None, text)
+
+
+def read_ids(cells: pa.Array, keep_ids: bool) -> tuple[pa.Array, Faults]:
+    ids = cleaned(cells)
+    faults = [(_TOO_LONG, _sizes(ids) > MAX_ID)]
+    if pa.types.is_nested(cells.type):
+        faults.append((_NESTED, mask(ids.is_valid())))
+    if not keep_ids and byte_range(ids)[0] <= ord("+"):
+        rounded = r"^-?\d([.,]\d+)?[eE]\+\d\d+$"
+        spoilt = r"^#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)$"
+        faults.append((_ROUNDED, mask(pc.match_substring_regex(ids, rounded))))
+        faults.append((_SPOILT, mask(pc.match_substring_regex(ids, spoilt))))
+    return ids, faults
+
+
+def read_tags(cells: pa.Array) -> pa.Array:
+    """From a list, `a|b`, `a;b`, `a, b`, `<a><b>`, `["a", "b"]`, `#a #b` or else `a b`."""
+    if hasattr(cells.type, "value_type"):
+        lists = cells.cast(pa.large_list(cells.type.value_type))
+    else:
+        text = cleaned(cells)
+        text = pc.replace_substring_regex(text, r"""^[\[{]["']?|["']?[\]}]$|["']?, *["']""", ",")
+        text = pc.replace_substring_regex(text, r"[|;<>]|(^|[\s,])#", ",")
+        spaced = pc.replace_substring_regex(text, r"\s+", ",")
+        # A space divides tags only in a column that never uses anything else.
+        lists = pc.split_pattern(text if mask(pc.match_substring(text, ",")).any() else spaced, ",")
+    tags = cleaned(lists.flatten())
+    rows = pc.list_parent_indices(lists).to_numpy()[mask(tags.is_valid())]
+    offsets = np.searchsorted(rows, np.arange(len(lists) + 1))
+    return pa.LargeListArray.from_arrays(offsets, tags.drop_null(), TAGS, mask=lists.is_null())
+
+
+def read_flags(cells: pa.Array) -> tuple[pa.Array, Faults]:
+    words = pc.ascii_lower(stated(cells))
+    yes, no = (mask(pc.is_in(words, pa.array(known, TEXT))) for known in (_YES, _NO))
+    return pa.array(yes, mask=~(yes | no)), [(_NOT_FLAG, mask(words.is_valid()) & ~(yes | no))]
+
+
+def read_counts(cells: pa.Array) -> tuple[pa.Array, Faults]:
+    text = stated(cells)
+    # A count has no decimals, so 1,234 and 1.234 both mean thousands.
+    grouped = pc.match_substring_regex(text, r"^[1-9]\d{0,2}([,. '’]\d{3})+$")
+    numbers = read_numbers(pc.if_else(grouped, pc.replace_substring_regex(text, r"\D", ""), text))
+    good = (numbers >= 0) & (numbers < 2**53) & (numbers == np.floor(numbers))
+    counts = pa.array(np.where(good, numbers, 0).astype(np.int64), mask=~good)
+    return counts, [(_NOT_COUNT, mask(text.is_valid()) & ~good)]
+
+
+def is_numeric(cells: pa.Array) -> bool:
+    return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
+
+
+def read_numbers(cells: pa.Array) -> Floats:
+    """NaN for what is empty, no number, or as doubtful as 1,234."""
+    if not is_numeric(cells):
+        cells = _spelled_numbers(stated(cells))
+    numbers: Floats = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return numbers
+
+
+def _spelled_numbers(text: pa.Array) -> pa.Array:
+    least, greatest = byte_range(text)
+    if ord(",") < least and greatest <= ord("9"):
+        with suppress(pa.ArrowInvalid):
+            return text.cast(pa.float64())
+    for mark in ",. '":
+        group, decimals = rf"(\{mark}\d{{3}})", rf"[{'.,'.replace(mark, '')}]\d+"
+        pattern = rf"^[-+]?\d{{1,3}}({group}{{2,}}|{group}+{decimals})$"
+        if mask(grouped := pc.match_substring_regex(text, pattern)).any():
+            text = pc.if_else(grouped, pc.replace_substring(text, mark, ""), text)
+    doubtful = pc.match_substring_regex(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")
+    text = pc.if_else(doubtful, None, pc.replace_substring(text, ",", "."))
+    return pc.if_else(pc.match_substring_regex(text, _NUMBER), text, None).cast(pa.float64())
+
+
+def _sizes(text: pa.Array) -> Ints:
+    offsets = np.frombuffer(text.buffers()[1], np.int64)
+    return np.diff(offsets[text.offset : text.offset + len(text) + 1])

@@ -1,0 +1,111 @@
+"""Excel and OpenDocument workbooks."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from datetime import date
+from functools import partial
+from itertools import islice
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
+
+from delurk.loaders.limits import check_unpacking, damaged
+from delurk.loaders.tables.edge_lists import refuse_weights
+from delurk.loaders.tables.grid import Chunk, Grid, LazyChunk
+from delurk.loaders.tables.layout import Request, some
+from delurk.loaders.tables.opening import Content
+from delurk.loaders.tables.top import SAMPLE, Row, find_top, named_header
+from delurk.model.batch import TEXT
+from delurk.model.errors import InputError
+
+_CHUNK_ROWS = 50_000
+_EXACT = 1e15  # a spreadsheet keeps 15 digits
+
+
+def read_workbook(content: Content, request: Request) -> Grid:
+    stream = content.seekable()
+    try:
+        if content.start.startswith(b"PK"):
+            _check_archive(stream, request.source)
+        stream.seek(0)
+        with CalamineWorkbook.from_filelike(stream) as book:
+            sheet, others = _choose_sheet(book, request)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"Can't read the workbook {request.source} ({error}). Save its table as CSV."
+        ) from None
+    top = find_top(_first_rows(sheet), request, "row")
+    layout = top.layout(request)
+    if not top.header:
+        refuse_weights(top, layout, request)
+    notes = [f"Read its sheet {sheet.name!r}, and not {some(others)}."] if others else []
+    skipped = top.header.place if top.header else top.data[0].place - 1
+    return Grid(layout, _chunks(sheet, skipped), "row", notes + top.notes)
+
+
+def _check_archive(stream: IO[bytes], source: str) -> None:
+    with zipfile.ZipFile(stream) as archive:
+        if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            raise InputError(f"{source} is a zip archive. Unpack it, and load the tables in it.")
+        size = stream.seek(0, 2)
+        check_unpacking(source, size, sum(entry.file_size for entry in archive.infolist()))
+        try:
+            wrong = archive.testzip()  # so that those sizes can be trusted
+        except (zlib.error, EOFError, RuntimeError) as error:
+            raise damaged(source, error) from None
+        if wrong:
+            raise zipfile.BadZipFile(f"{wrong} is damaged")
+
+
+def _choose_sheet(book: CalamineWorkbook, request: Request) -> tuple[CalamineSheet, list[str]]:
+    """The one that was asked for, or else the only one with a table. Also the others' names."""
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if (asked := request.reading.sheet) is not None:
+        for name in names:
+            if name.casefold() == asked.casefold():
+                return book.get_sheet_by_name(name), []
+        raise InputError(f"{request.source} has no sheet {asked!r}. Its sheets are {some(names)}.")
+    filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+    if not filled:
+        raise InputError(f"{request.source} is empty. Export it again, or leave it out.")
+    fitting = [sheet for sheet in filled if named_header(_first_rows(sheet), request) is not None]
+    if len(found := fitting or filled) > 1:
+        raise InputError(
+            f"In {request.source}, the table could be on any of the sheets "
+            f"{some([sheet.name for sheet in found])}. Choose with --sheet NAME."
+        )
+    return found[0], [sheet.name for sheet in filled if sheet is not found[0]]
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
+    """From the sheet's first row, and its first column with a value."""
+    return iter(sheet.iter_rows(preserve_errors=True) if sheet.height else ())
+
+
+def _first_rows(sheet: CalamineSheet) -> list[Row]:
+    rows = (
+        Row(number, number, [_text(cell).strip() for cell in cells])
+        for number, cells in enumerate(_rows(sheet), 1)
+    )
+    return list(islice((row for row in rows if any(row.cells)), SAMPLE))
+
+
+def _chunks(sheet: CalamineSheet, skipped: int) -> Iterator[LazyChunk]:
+    rows = islice(_rows(sheet), skipped, None)
+    while part := list(islice(rows, _CHUNK_ROWS)):
+        cells = [pa.array([*map(_text, column)], TEXT) for column in zip(*part, strict=True)]
+        yield partial(Chunk, cells, partial(np.arange, skipped + 1, skipped + 1 + len(part)))
+        skipped += len(part)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float | int) and abs(cell) >= _EXACT:
+        return f"{cell:.14E}"
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, date):
+        return cell.isoformat()
+    return str(cell.value if isinstance(cell, CellError) else cell)
