@@ -13,4 +13,4 @@ for name in list(os.environ):
     ):
         del os.environ[name]
 
-pytest_plugins = ["tests.databases"]
+pytest_plugins = ["tests.databases", "tests.tables"]
