@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from delurk.api.base import Base
+from delurk.jobs.records import run_sentence, with_messages
 from delurk.model.batch import Batch
 from delurk.model.errors import InputError
 from delurk.model.lookup import find_user
@@ -43,10 +44,9 @@ class Storing(Base):
 
     def status(self) -> pd.DataFrame:
         """What is stored, load by load. `attrs["totals"]` counts what is there now."""
-        loads, totals, rankings = self.store.reading(
-            lambda graph: [
-                graph.read(name) for name in ("load/list", "snapshot/counts", "rankings/list")
-            ]
+        queries = ("load/list", "snapshot/counts", "rankings/list", "runs/latest")
+        loads, totals, rankings, runs = self.store.reading(
+            lambda graph: [graph.read(name) for name in queries]
         )
         frame = _load_frame(loads)
         frame.attrs["totals"] = {name: totals[0][name] for name in _COUNTED}
@@ -57,7 +57,7 @@ class Storing(Base):
             period = f", until {show_time(shown['until'])}" if shown["until"] else ""
             count = f"{len(rankings):,} saved {_plural(len(rankings), 'ranking')}"
             noted(frame, f"{count}. Users carry the scores of {shown['method']}{period}.")
-        return frame
+        return noted(frame, *map(run_sentence, with_messages(runs, self.store.cache)))
 
     def undo(self, confirm: Callable[[str], None] | None = None) -> pd.DataFrame:
         """Takes back the newest load, and the rankings saved since. Gives its row of `status`.

@@ -1,0 +1,107 @@
+"""What is kept of a run.
+
+The graph's record names nobody, so `forget` has nothing to find there. An error's message can quote
+a row or a name: a job's latest one is kept in the cache, which `forget` empties.
+"""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from delurk.model.results import time_column
+from delurk.model.times import to_datetime
+from delurk.model.workspace import written_whole
+
+if TYPE_CHECKING:
+    from delurk.graphdb.store import Store
+
+Outcome: TypeAlias = Literal["succeeded", "failed", "stopped", "skipped"]
+
+_COLUMNS = (
+    *("job", "started", "seconds", "outcome", "saw_load", "added_loads"),
+    *("error", "steps", "settings"),
+)
+
+
+@dataclass(frozen=True)
+class Failure:
+    step: str
+    cause: str  # names nobody
+    message: str
+    fixable: bool = False  # by the user
+
+
+@dataclass
+class Run:
+    job: str
+    settings: str  # JSON
+    started: int = field(default_factory=lambda: time.time_ns() // 1_000_000)
+    seconds: float = 0
+    outcome: Outcome = "succeeded"
+    saw_load: int = 0  # it saw this load and all before it
+    added_loads: list[int] = field(default_factory=list)
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    digest: pd.DataFrame | None = None
+
+    def end(self, outcome: Outcome | None = None) -> None:
+        self.seconds = round(time.time() - self.started / 1000, 3)
+        self.outcome = outcome or ("failed" if self.failures else "succeeded")
+
+    @property
+    def message(self) -> str | None:
+        return " ".join(f"{each.step}: {each.message}" for each in self.failures) or None
+
+    def row(self) -> dict[str, Any]:
+        """As `runs/list` gives it."""
+        kept = {name: getattr(self, name) for name in _COLUMNS if name != "error"}
+        return kept | {"error": self.message, "steps": json.dumps(self.steps)}
+
+
+def record(store: Store, run: Run, keep: int) -> None:
+    properties = run.row()
+    properties["sawLoad"] = properties.pop("saw_load")
+    properties["addedLoads"] = properties.pop("added_loads")
+    causes = dict.fromkeys(f"{each.step}: {each.cause}." for each in run.failures)
+    store.write("runs/record", run=properties | {"error": " ".join(causes) or None}, keep=keep)
+    if run.message:
+        file = _message_file(store.cache, run.job)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with written_whole(file) as aside:
+            aside.write_text(json.dumps({run.started: run.message}))
+
+
+def with_messages(rows: Sequence[dict[str, Any]], cache: Path) -> list[dict[str, Any]]:
+    """Puts an error's whole message in place of its cause, where the cache still has it."""
+    files = {row["job"]: _message_file(cache, row["job"]) for row in rows if row["error"]}
+    kept = {job: json.loads(file.read_text()) for job, file in files.items() if file.is_file()}
+    return [
+        row | {"error": kept.get(row["job"], {}).get(str(row["started"]), row["error"])}
+        for row in rows
+    ]
+
+
+def run_frame(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    frame = pd.DataFrame(list(rows), columns=list(_COLUMNS))
+    frame["started"] = time_column(np.array([row["started"] for row in rows], dtype=np.int64))
+    for name in ("steps", "settings"):
+        frame[name] = pd.Series([json.loads(row[name]) for row in rows], dtype=object)
+    return frame
+
+
+def run_sentence(row: dict[str, Any]) -> str:
+    when = f"{to_datetime(row['started']):%Y-%m-%d %H:%M} UTC"
+    sentence = f"Job {row['job']} last ran at {when}: {row['outcome']} in {row['seconds']:,.1f} s."
+    return f"{sentence} {row['error']}" if row["error"] else sentence
+
+
+def _message_file(cache: Path, job: str) -> Path:
+    return cache / "jobs" / f"{job}.error.json"
