@@ -82,9 +82,7 @@ def add_record(
     events: Gatherer, did: str, collection: str, uri: str, record: Any, seen: int
 ) -> None:
     """Adds a record of one of `EVENTS`. Anyone can write anything in one, so none is an error."""
-    time = seen
-    with suppress(ValidationError):
-        time = min(_Dated.model_validate(record).time, seen)
+    time = time_of(record, seen)
 
     def add_reading(kind: str, post: str) -> None:
         if owner := _author(post):
@@ -113,6 +111,12 @@ def add_record(
             add_reading(kind, _Reaction.model_validate(record).subject.uri)
     except ValidationError:
         events.left_out[MALFORMED] += 1
+
+
+def time_of(record: Any, seen: int) -> int:
+    with suppress(ValidationError):
+        return min(_Dated.model_validate(record).time, seen)
+    return seen
 
 
 def followee_of(record: Any) -> str | None:

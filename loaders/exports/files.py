@@ -10,17 +10,11 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from delurk.loaders.limits import check_unpacking, damaged
 from delurk.model.errors import InputError
 from delurk.model.progress import Advance, task
 
 CHUNK = 2**20
-MAX_RECORD = 16 * 2**20
-MAX_RATIO = 500
-
-
-def check_unpacking(label: str, packed: int, unpacked: int) -> None:
-    if unpacked > max(64 * 2**20, MAX_RATIO * packed):
-        raise InputError(f"{label} unpacks to over {MAX_RATIO} times its size. Unpack it yourself.")
 
 
 @dataclass(frozen=True)
@@ -70,10 +64,6 @@ def reading(path: Path, files: list[Member]) -> AbstractContextManager[Advance]:
 
 def is_hidden(path: PurePosixPath) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
-
-
-def damaged(label: object, error: Exception) -> InputError:
-    return InputError(f"{label} is damaged or cut short ({error}). Download or export it again.")
 
 
 def _loose(file: Path, folder: Path) -> Member:

@@ -32,16 +32,24 @@ class Gatherer:
         known = self.users.setdefault(user, {"user": user})
         known.update((name, value) for name, value in facts.items() if value is not None)
 
+    def named(self, table: str, column: str) -> set[str]:
+        """The users in one column of the events so far."""
+        return set(self._joined(table, self._rows[table])[column].drop_null().to_pylist())
+
+    def _joined(self, table: str, waiting: list[dict[str, Any]]) -> pa.Table:
+        return pa.concat_tables([*self._parts[table], _table(table, waiting)])
+
     def batch(self, source: str, notes: list[str], opted_out: Collection[str] = ()) -> Batch:
         """Everything gathered, but for the rows that name someone in `opted_out`."""
         rows = self._rows | {"users": list(self.users.values())}
         unwanted = pa.array(list(opted_out), TEXT)
         batch = Batch(source, notes=notes, left_out=+self.left_out)
         for kind in SCHEMAS:
-            whole = kept = pa.concat_tables([*self._parts[kind], _table(kind, rows.get(kind, []))])
+            whole = kept = self._joined(kind, rows.get(kind, []))
             for name in USER_COLUMNS[kind] if opted_out and kind != "removals" else ():
                 kept = kept.filter(pc.invert(pc.is_in(kept[name], unwanted)))
-            batch.left_out += Counter({OPTED_OUT: len(whole) - len(kept)})
+            if kind != "users":
+                batch.left_out += Counter({OPTED_OUT: len(whole) - len(kept)})
             if len(kept):
                 batch.tables[kind] = kept
         return batch

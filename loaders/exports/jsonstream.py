@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NoReturn
 
-from delurk.loaders.exports.files import MAX_RECORD, Member
+from delurk.loaders.exports.files import Member
+from delurk.loaders.limits import MAX_LINE
 from delurk.model.errors import InputError
 from delurk.model.progress import Advance
 
@@ -99,8 +100,8 @@ class JsonStream:
         self._at += len(mark)
 
     def _read_more(self) -> bool:
-        if len(self._text) - self._at > MAX_RECORD:
-            self._refuse(f"a record is longer than {MAX_RECORD >> 20} MB")
+        if len(self._text) - self._at > MAX_LINE:
+            self._refuse(f"a record is longer than {MAX_LINE >> 20} MB")
         try:
             more = next(self._texts, "")
         except UnicodeDecodeError as error:

@@ -8,7 +8,8 @@ import py7zr
 from py7zr.exceptions import ArchiveError, PasswordRequired
 from py7zr.io import NullIO, Py7zIO, WriterFactory
 
-from delurk.loaders.exports.files import CHUNK, Member, check_unpacking, damaged, is_hidden
+from delurk.loaders.exports.files import CHUNK, Member, is_hidden
+from delurk.loaders.limits import check_unpacking, damaged
 from delurk.model.errors import InputError
 from delurk.model.progress import Advance
 

@@ -1,5 +1,6 @@
 """What the platforms' JSON must look like. Fields that a shape doesn't name are ignored."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
@@ -29,12 +30,19 @@ def _millis(value: Any) -> int:
     return millis
 
 
+def _millis_if_any(value: Any) -> int | None:
+    with suppress(ValueError):
+        return _millis(value)
+    return None
+
+
 def _whole_characters(value: Any) -> Any:
     """Platforms cut long texts in the middle of an emoji, which leaves half a character."""
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 Millis = Annotated[int, BeforeValidator(_millis)]  # from ISO 8601 or Unix seconds
+LooseMillis = Annotated[int | None, BeforeValidator(_millis_if_any)]
 Text = Annotated[str, BeforeValidator(_whole_characters)]
 Id = Annotated[str, Field(min_length=1, max_length=2048)]
 

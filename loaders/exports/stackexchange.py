@@ -115,7 +115,7 @@ def _posts(dump: _Dump, rows: list[Row]) -> None:
         author=[row["OwnerUserId"] for row in rows],
         time=_times([row["CreationDate"] for row in rows]),
         post=[row["Id"] for row in rows],
-        text=[_text(row) for row in rows],
+        text=[plain_text(row.get("Body", ""), row.get("Title")) or None for row in rows],
         tags=[_tags(row.get("Tags", "")) for row in rows],
     )
     answers = [row for row in rows if row["PostTypeId"] == ANSWER]
@@ -161,10 +161,6 @@ _READERS: dict[str, _Reader] = {
 
 def _times(texts: list[str | None]) -> pa.Array:
     return pa.array(texts, TEXT).cast(pa.timestamp("ms"))
-
-
-def _text(row: Row) -> str | None:
-    return f"{row.get('Title', '')} {plain_text(row.get('Body', ''))}".strip()[:MAX_TEXT] or None
 
 
 def _tags(text: str) -> list[str] | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 from xml.parsers import expat
 
-from delurk.loaders.exports.files import MAX_RECORD
+from delurk.loaders.limits import MAX_LINE
 from delurk.model.errors import InputError
 
 Row = dict[str, str]
@@ -33,8 +33,8 @@ class RowParser:
         except (LookupError, ValueError) as error:
             self._refuse(f"its encoding can't be read ({error})")
         self._pending = 0 if self._rows else self._pending + len(chunk)
-        if self._pending > MAX_RECORD:
-            self._refuse(f"a row is longer than {MAX_RECORD >> 20} MB")
+        if self._pending > MAX_LINE:
+            self._refuse(f"a row is longer than {MAX_LINE >> 20} MB")
         if self._rows:
             rows, self._rows = self._rows, []
             self._take(rows)

@@ -1,0 +1,170 @@
+"""Mastodon. Follows have no times, and each account's lists are on its own server."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from delurk.loaders.crawl.findings import Listing, Side
+from delurk.loaders.crawl.guard import base_url
+from delurk.loaders.crawl.mastodon_api import MastodonApi, Seen, Status
+from delurk.loaders.crawl.neighbourhood import Neighbourhood, fatal, opted_out
+from delurk.loaders.crawl.network import Network
+from delurk.loaders.crawl.options import Options
+from delurk.loaders.crawl.paging import Paged
+from delurk.loaders.crawl.wire import FetchError
+from delurk.loaders.exports.markup import plain_text
+from delurk.model.errors import InputError
+
+RATES = [(300, 300.0)]
+_PROFILE_URL = re.compile(r"(https?://[^/]+)/(?:@|users/)([^/?#]+)/?")
+
+
+def locate(handle: str, options: Options) -> tuple[str, str]:
+    """The server to ask, and the name to ask it for."""
+    if link := _PROFILE_URL.fullmatch(handle.strip()):
+        return base_url(options.server or link[1], "The handle's server"), link[2]
+    acct = handle.strip().removeprefix("@")
+    if options.server:
+        return base_url(options.server, "--server"), acct
+    name, _, domain = acct.partition("@")
+    if not (name and domain):
+        raise InputError(f"{handle!r} names no server. Write it as ada@example.social.")
+    return base_url(domain, "The handle's server"), name
+
+
+@dataclass(frozen=True)
+class _Post:
+    status: Status
+    replied_to: Seen | None
+    favourites: list[Seen]
+
+
+class Mastodon(Neighbourhood):
+    HOW = "Crawled Mastodon, which gives no follow times. A later crawl dates what has changed."
+
+    def __init__(self, network: Network, options: Options) -> None:
+        super().__init__(network, options)
+        self._api = MastodonApi(network)
+        self._seen: dict[str, Seen] = {}
+
+    def find(self, handle: str) -> str:
+        server, acct = locate(handle, self.options)
+        try:
+            seen = self._api.at_home(self._api.look_up(server, acct, remember=False))
+        except FetchError as error:
+            if error.status in (401, 403):
+                raise InputError(
+                    f"The server of {handle} answers only to its members. "
+                    "Name a variable that holds a valid token with --token-env."
+                ) from None
+            if error.status in (404, 410):
+                raise InputError(
+                    f"{server} has no account {acct!r}. Check the handle; if the server has "
+                    "another address than the handle's domain, give it with --server."
+                ) from None
+            raise fatal(f"the profile of {handle}", error) from None
+        if self._meet(seen) in self.found.opted_out:
+            raise opted_out(handle)
+        return seen.user
+
+    def _meet(self, seen: Seen) -> str:
+        account, user = seen.account, seen.user
+        if account.noindex or account.discoverable is False:
+            self.found.opted_out.add(user)
+        # Another server's word on where an account lives doesn't replace the first.
+        if self._seen.setdefault(user, seen) is seen or self._api.is_home(seen):
+            self._seen[user] = seen
+            gone = bool(account.suspended or account.moved)
+            self.found.events.user(
+                user, joined=account.created_at, bot=account.bot, deactivated=gone
+            )
+        return user
+
+    def _home(self, user: str) -> Seen:
+        home = self._api.at_home(self._seen[user])
+        if self._meet(home) in self.found.opted_out:
+            raise FetchError("the account opts out")
+        return home
+
+    def _read_list(self, user: str, side: Side, limit: int) -> Paged[str]:
+        try:
+            home = self._home(user)
+        except FetchError as error:
+            return Paged([], str(error), error)
+        account = home.account
+        path, count = (
+            ("followers", account.followers_count)
+            if side == "followers"
+            else ("following", account.following_count)
+        )
+        hidden = Paged[str]([], "the account hides them")
+        if account.hide_collections or account.suspended:
+            return hidden
+        paged = self._api.accounts(home.server, f"accounts/{account.id}/{path}", limit)
+        if count and not paged.items and not paged.cut:  # older servers don't say that they hide
+            return hidden
+        return paged.holding([self._meet(seen) for seen in paged.items])
+
+    def _add_activity(self, users: Sequence[str]) -> None:
+        answers = self.network.each("Reading posts", self._posts, users)
+        for posts, user in zip(answers, users, strict=True):
+            self.trouble["Accounts whose posts are withheld or not to be indexed"] += posts is None
+            for post in posts or ():
+                self._add_post(user, post)
+
+    def _posts(self, user: str) -> list[_Post] | None:
+        with suppress(FetchError):
+            home = self._home(user)
+            if home.account.indexable is not False:
+                statuses = self._api.statuses(home, self.options.post_limit)
+                if statuses.items or not statuses.error:
+                    return [self._with_readers(home, status) for status in statuses.items]
+        return None
+
+    def _with_readers(self, home: Seen, status: Status) -> _Post:
+        replied_to, favourites = None, []
+        if status.visibility == "public" and not status.reblog:
+            if status.in_reply_to_account_id:
+                with suppress(FetchError):
+                    replied_to = self._api.account(home.server, status.in_reply_to_account_id)
+            if status.favourites_count and home.user in self.centres:
+                path = f"statuses/{status.id}/favourited_by"
+                favourites = self._api.accounts(home.server, path, self.options.limit).items
+        return _Post(status, replied_to, favourites)
+
+    def _add_post(self, user: str, post: _Post) -> None:
+        events, status = self.found.events, post.status
+        if status.visibility != "public":
+            events.left_out["posts that are not public"] += 1
+            return
+        # With its author in the id, one server can't overwrite what another has said.
+        own = {"actor": user, "time": status.created_at, "id": f"{user} {status.uri}"}
+        if boosted := status.reblog:
+            owner = self._meet(Seen(boosted.account, self._seen[user].server))
+            read = {"post": f"{owner} {boosted.uri}", "post_time": boosted.created_at}
+            events.add("interactions", **own, **read, owner=owner, kind="repost")
+            return
+        text = plain_text(status.content or "") or None
+        tags = [tag.name.lower() for tag in status.tags] or None
+        events.add("posts", author=user, time=own["time"], post=own["id"], text=text, tags=tags)
+        if post.replied_to:
+            events.add("interactions", **own, owner=self._meet(post.replied_to), kind="reply")
+        elif status.in_reply_to_account_id:
+            events.left_out["on a post by an account that is gone"] += 1
+        for reader in post.favourites:
+            read = {"post": own["id"], "post_time": own["time"], "id": f"favourite {own['id']}"}
+            events.add(
+                "interactions", **read, actor=self._meet(reader), owner=user, kind="favourite"
+            )
+
+    def _ended(self, absent: Listing) -> list[str]:
+        server = self._home(absent.owner).server
+        ended = []
+        for other in absent.others:
+            name, _, site = other.partition("@")
+            with suppress(FetchError):
+                local = site == absent.owner.partition("@")[2]
+                if not self._api.look_up(server, name if local else other).account.suspended:
+                    ended.append(other)
+        return ended

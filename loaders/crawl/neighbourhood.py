@@ -1,0 +1,155 @@
+"""An account's neighbourhood, as FRIENDER crawled it: its own lists, then its neighbours'."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+
+from delurk.loaders.crawl.findings import SIDES, Findings, Listing, Pair, Side, now
+from delurk.loaders.crawl.network import RESUME, Network
+from delurk.loaders.crawl.options import Options
+from delurk.loaders.crawl.paging import AT_LIMIT, Paged
+from delurk.loaders.crawl.reconcile import Comparison
+from delurk.loaders.crawl.wire import FetchError
+from delurk.loaders.exports.gather import Gatherer
+from delurk.model.batch import Batch, event_table
+from delurk.model.errors import DelurkError, InputError, TransientError
+from delurk.model.history import History
+
+
+class Neighbourhood(ABC):
+    """The walk. A service supplies the requests. Lists are read on several threads."""
+
+    HOW: str
+
+    def __init__(self, network: Network, options: Options) -> None:
+        self.network, self.options = network, options
+        self.found = Findings()
+        self.centres: list[str] = []
+        self.trouble: Counter[str] = Counter()  # sentences that end in their count
+        self._limits: dict[str, int] = {}  # of each account whose lists were asked for
+
+    @abstractmethod
+    def find(self, handle: str) -> str:
+        """The id of the account that the user named."""
+
+    @abstractmethod
+    def _read_list(self, user: str, side: Side, limit: int) -> Paged[str]: ...
+
+    @abstractmethod
+    def _add_activity(self, users: Sequence[str]) -> None:
+        """Gathers their latest posts and interactions."""
+
+    @abstractmethod
+    def _ended(self, absent: Listing) -> list[str]:
+        """Those who are absent from a list because the follow ended, and not merely hidden."""
+
+    def _identify(self) -> None:  # noqa: B027 (a service may not need it)
+        """Looks up the accounts that have so far been met by their id alone."""
+
+    def _date_follows(self) -> None:  # noqa: B027
+        """Looks up the times that the lists did not give."""
+
+    def around(self, centre: str, neighbours: int) -> None:
+        self.centres.append(centre)
+        self._read_lists([centre], self.options.limit)
+        lists = [self.found.listings[centre, side] for side in SIDES]
+        near = [user for listed in lists for user in self._reachable(listed.others)[:neighbours]]
+        self._read_lists(near, self.options.neighbour_limit)
+
+    def batch(self, source: str, history: History) -> Batch:
+        """What has been found so far, as a change to `history`."""
+        self._date_follows()
+        comparison = Comparison(history, self.found)
+        absent = comparison.missing(int(self.network.journal.started * 1000))
+        ended: list[Pair] = []
+        checks = self.network.each("Checking follows that are gone", self._ended, absent)
+        for others, listed in zip(checks, absent, strict=True):
+            ended += map(listed.pair, others)
+
+        time, lists = now(), Gatherer()
+        for row in comparison.follows(ended, time):
+            lists.add("follows", **row)
+        for row in comparison.users(time):
+            lists.user(**row)
+        notes = [self.HOW, *self._notes(len(ended))]
+        batch = self.found.events.batch(source, notes, self.found.opted_out)
+        reconciled = lists.batch(source, [], self.found.opted_out)
+        tables = batch.tables | reconciled.tables
+        batch = replace(batch, tables=tables, left_out=batch.left_out + reconciled.left_out)
+        if stored := comparison.stored_opt_outs():
+            _hide(batch, stored)
+        return batch
+
+    def _read_lists(self, users: Sequence[str], limit: int) -> None:
+        users = [user for user in dict.fromkeys(users) if self._limits.get(user, 0) < limit]
+        wanted = [(user, side) for user in users for side in SIDES]
+        answers = self.network.each(
+            "Reading follow lists", lambda list_: self._read_list(*list_, limit), wanted
+        )
+        for paged, (user, side) in zip(answers, wanted, strict=True):
+            # A list that is withheld is noted. With no way to the server, there is no crawl.
+            if paged.error and not paged.error.status and user == self.centres[0]:
+                raise fatal(f"the {side} of {self._name(user)}", paged.error)
+            self.found.listings[user, side] = Listing(user, side, paged.items, paged.cut)
+        if self.options.posts:
+            fresh = [user for user in users if user not in self._limits]
+            self._add_activity(self._reachable(fresh))
+        self._limits |= dict.fromkeys(users, limit)
+        self._identify()
+
+    def _reachable(self, users: Sequence[str]) -> list[str]:
+        known = self.found.events.users
+        shown = [user for user in users if user not in self.found.opted_out]
+        return [user for user in shown if not known.get(user, {}).get("deactivated")]
+
+    def _name(self, user: str) -> str:
+        return str(self.found.events.users.get(user, {}).get("name", user))
+
+    def _notes(self, ended: int) -> list[str]:
+        lists = [
+            one for one in self.found.listings.values() if one.owner not in self.found.opted_out
+        ]
+        cut = Counter(listed.cut for listed in lists if listed.cut)
+        notes = [f"Follow lists read whole: {len(lists) - cut.total():,} of {len(lists):,}."]
+        for reason, count in cut.most_common(10):
+            remedy = " (--limit, --neighbour-limit)" if reason == AT_LIMIT else ""
+            notes.append(f"Lists marked as cut, since {reason}{remedy}: {count:,}.")
+        notes += [
+            f"The {listed.side} of {self._name(listed.owner)} are not whole."
+            for listed in lists
+            if listed.cut and listed.owner in self.centres
+        ]
+        counts = self.trouble + Counter(
+            {
+                "Accounts left out, since they ask not to be shown or indexed": len(
+                    self.found.opted_out
+                ),
+                "Follows that have ended since they were stored": ended,
+            }
+        )
+        return notes + [f"{sentence}: {count:,}." for sentence, count in counts.items()]
+
+
+def fatal(what: str, error: FetchError) -> DelurkError:
+    """The error for something that the crawl can't do without."""
+    if error.passing:
+        return TransientError(f"Can't read {what}: {error}. {RESUME}")
+    return InputError(f"Can't read {what}: {error}. Check the name and the server's address.")
+
+
+def opted_out(handle: str) -> InputError:
+    return InputError(f"{handle} asks not to be shown or indexed, so it is not crawled.")
+
+
+def _hide(batch: Batch, users: list[str]) -> None:
+    rows = event_table("users", {"user": users, "deactivated": [True] * len(users)})
+    batch.tables["users"] = pa.concat_tables(
+        [batch.tables["users"], rows], promote_options="default"
+    )
+    batch.notes.append(
+        "These accounts were stored before they opted out, and are now marked as deactivated. "
+        f"Erase each with `delurk forget`: {', '.join(users)}."
+    )

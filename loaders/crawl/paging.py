@@ -1,0 +1,49 @@
+"""Reads a list page by page, and knows whether it got all of it."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from delurk.loaders.crawl.wire import FetchError
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+MAX_IDLE_PAGES = 50  # in a row with nothing new; a few are normal
+AT_LIMIT = "they were longer than the limit"
+ENDLESS = "the server's pages did not end"
+
+
+@dataclass(frozen=True)
+class Paged(Generic[T]):
+    items: list[T]
+    cut: str | None = None  # why it is not whole
+    error: FetchError | None = None
+
+    def holding(self, items: list[U]) -> "Paged[U]":
+        return Paged(items, self.cut, self.error)
+
+
+def read_pages(
+    fetch: Callable[[str | None], tuple[Sequence[T], str | None]],
+    key: Callable[[T], Hashable],
+    limit: int,
+) -> Paged[T]:
+    """`fetch(cursor)` gives a page and the next cursor. Only the lack of one ends a list."""
+    items: dict[Hashable, T] = {}
+    cursor, cursors, idle = None, set(), 0
+    while True:
+        try:
+            page, cursor = fetch(cursor)
+        except FetchError as error:
+            return Paged(list(items.values()), str(error), error)
+        before = len(items)
+        items.update((key(item), item) for item in page)
+        idle = 0 if len(items) > before else idle + 1
+        if len(items) > limit:
+            return Paged(list(items.values())[:limit], AT_LIMIT)
+        if not cursor:
+            return Paged(list(items.values()))
+        if cursor in cursors or idle == MAX_IDLE_PAGES:
+            return Paged(list(items.values()), ENDLESS)
+        cursors.add(cursor)
