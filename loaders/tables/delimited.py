@@ -7,15 +7,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from delurk.loaders.tables.edge_lists import declared_layout, has_size_line, refuse_weights
+from delurk.loaders.tables.edge_lists import (
+    declared_layout,
+    declared_separator,
+    has_size_line,
+    refuse_weights,
+)
 from delurk.loaders.tables.grid import Grid
 from delurk.loaders.tables.layout import Request
 from delurk.loaders.tables.opening import Lines
 from delurk.loaders.tables.splitting import split_rows
-from delurk.loaders.tables.top import SAMPLE, Row, find_top, named_header, usual_width
+from delurk.loaders.tables.top import DATA, SAMPLE, Row, find_top, named_header, usual_width
 from delurk.model.errors import InputError
 
-MAX_COLUMNS = 16_384
 _SEPARATORS = "\t;|, "  # of two that fit as well, the earlier is less likely to be part of a value
 _SAMPLED_LINES = 1_000
 _LONGEST_CELL = 100_000  # Python's csv module stops at 131,072 characters
@@ -33,18 +37,17 @@ def read_delimited(blocks: Iterator[Lines], request: Request) -> Grid:
     if told or has_size_line(head):
         at = next((at for at, line in enumerate(head) if line.strip() and line[0] != "%"), 0)
         head[at] = "\n"
-    chosen = request.reading.separator_mark or (told and told[1])
+    chosen = request.reading.separator_mark or (told[1] if told else declared_separator(head))
     samples = {mark: list(islice(_rows(head, mark), SAMPLE)) for mark in chosen or _SEPARATORS}
     separator = max(samples, key=lambda mark: _fit(samples[mark], request))
     if usual_width(samples[separator]) < 2 and not chosen:
         separator = ","
 
     top = find_top(samples[separator], request, "line")
-    if top.width > MAX_COLUMNS:
-        raise InputError(f"{request.source} has over {MAX_COLUMNS:,} columns. Keep those you need.")
     layout, notes = declared_layout(head, top, request)
     if not top.header:
         refuse_weights(top, layout, request)
+    if not top.header or top.header.comment:
         layout = replace(layout, comment=_comment(separator))
     skipped = top.header.last if top.header else top.data[0].place - 1
     data = Lines(skipped + 1, start[_offset(start, skipped) :])
@@ -79,13 +82,13 @@ def _rows(head: list[str], separator: str) -> Iterator[Row]:
         return
 
 
-def _fit(rows: list[Row], request: Request) -> tuple[bool, bool, int]:
+def _fit(rows: list[Row], request: Request) -> tuple[int, ...]:
     """How well a separator does, by the rows that it gives."""
     width = usual_width(rows)
-    data = [row for row in rows if not row.comment]
-    regular = sum(len(row.cells) == width for row in data) if width > 1 else 0
-    header = named_header(rows, request)
-    return (header is not None, width == len(request.listed), regular)
+    regular = [row for row in rows if not row.comment and len(row.cells) == width > 1]
+    has_header = named_header(rows, request) is not None
+    is_timed = width == 3 and all(DATA.match(row.cells[2]) for row in regular)
+    return (has_header, width == len(request.listed), len(regular), is_timed)
 
 
 def _offset(text: bytes, lines: int) -> int:

@@ -17,7 +17,7 @@ from delurk.model.batch import USER_COLUMNS
 from delurk.model.errors import InputError
 
 WEIGHT = 2  # its column
-MAX_REPEATS = 100_000
+MAX_REPEATS = 1_000_000
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\s+(\w+)")
 _MATRIX = re.compile(r"%%?MatrixMarket\s+matrix\s+coordinate\s+\w+\s+(\S+)", re.IGNORECASE)
 _UNDIRECTED = re.compile(r"#\s*Undirected graph", re.IGNORECASE)
@@ -26,6 +26,10 @@ _MEANINGS = {"positive": "count", "dynamic": "change", "signed": "sign", "multis
 
 def has_size_line(head: list[str]) -> bool:
     return bool(head and _MATRIX.match(head[0]))
+
+
+def declared_separator(head: list[str]) -> str | None:
+    return " " if head and _KONECT.match(head[0]) and "," not in head[-1] else None
 
 
 def declared_layout(head: list[str], top: Top, request: Request) -> tuple[Layout, list[str]]:
@@ -93,6 +97,11 @@ def read_weights(cells: pa.Array, meaning: str) -> tuple[Floats, Faults]:
 def weighted(events: pa.Table, weights: Floats, layout: Layout) -> pa.Table:
     """Repeats an edge that stands for several, and turns a removal into an unfollow."""
     if layout.weight == "count":
+        if weights.sum() > MAX_REPEATS + 50 * len(weights):
+            raise InputError(
+                "The edges' counts come to over 50 times their rows. To load each row as one "
+                "event, remove the file's first line and give --columns."
+            )
         return events.take(np.repeat(np.arange(len(events)), weights.astype(np.int64)))
     if layout.weight != "change":
         return events

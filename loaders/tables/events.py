@@ -1,7 +1,9 @@
 """Turns one chunk of cells into events, and says what it left out."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -9,12 +11,13 @@ import pyarrow.compute as pc
 
 from delurk.loaders.tables import values
 from delurk.loaders.tables.bad_rows import BadRow, Problem
+from delurk.loaders.tables.comparing import run_test
 from delurk.loaders.tables.dates import Readings
 from delurk.loaders.tables.edge_lists import WEIGHT, both_ways, read_weights, weighted
 from delurk.loaders.tables.grid import Chunk, Grid
 from delurk.loaders.tables.layout import Request
 from delurk.loaders.tables.rows import Rows
-from delurk.loaders.tables.values import byte_range, cleaned, mask
+from delurk.loaders.tables.values import byte_range, mask
 from delurk.loaders.tables.where import Condition, passing
 from delurk.model.arrays import Bools, Ints
 from delurk.model.batch import SCHEMAS, TAGS, TIME, USER_COLUMNS
@@ -24,7 +27,10 @@ FILTERED = "not chosen by --where"
 
 _EMPTY = Problem("is empty", "Fill it in.")
 _NO_OWNER = Problem("is empty", "An interaction needs an owner or a post.")
+_NESTED = Problem("is not a single value", "Give each its own row.")
 _BACKWARDS = Problem("is before the follow began", "Correct one of the two times.")
+_TOTAL = re.compile(r"(Grand )?(Totals?|TOTALS?):?")
+_TOTALS = Problem("begins a row of totals", "Remove it, or add --keep-ids if it is a real id.")
 _BEYOND = Problem(
     "lies beyond the last column", "Put quotes round a value that holds the separator."
 )
@@ -43,9 +49,9 @@ def read_chunk(chunk: Chunk, grid: Grid, request: Request, where: Condition | No
     layout, rows = grid.layout, Rows(chunk, grid, request)
     _leave_out_non_rows(rows)
     for column in range(len(layout.names), len(chunk.cells)):
-        rows.blame(column, [(_BEYOND, mask(cleaned(chunk.cells[column]).is_valid()))])
+        rows.blame(column, [(_BEYOND, mask(rows.text(column).is_valid()))])
     if where:
-        rows.leave_out(~passing(where, rows.run), FILTERED)
+        rows.leave_out(~passing(where, partial(run_test, rows)), FILTERED)
     columns = {role: _read_column(rows, role) for role in layout.roles}
     no_owner = _check_rows(rows, columns)
     weights = np.ones(0)
@@ -64,25 +70,29 @@ def read_chunk(chunk: Chunk, grid: Grid, request: Request, where: Condition | No
 
 
 def _leave_out_non_rows(rows: Rows) -> None:
+    """Empty rows, comments, repeated headers and totals."""
     layout, cells = rows.grid.layout, rows.chunk.cells
-    first = cleaned(cells[min(layout.roles.values())])
-    if first.null_count:
-        empty = [mask(cleaned(column).is_null()) for column in cells]
+    columns = sorted(layout.roles.values())
+    if rows.text(columns[0]).null_count:
+        empty = [mask(rows.text(column).is_null()) for column in range(len(cells))]
         rows.kept &= ~np.logical_and.reduce(empty)
     if layout.comment and byte_range(cells[0])[0] <= ord("%"):
-        rows.kept &= ~mask(pc.match_substring_regex(cells[0], layout.comment))
-    if layout.header and rows.grid.unit == "line":  # files that were joined end to end
-        repeated = rows.kept
-        for column in sorted(layout.roles.values()):
-            name = layout.header[column]
-            text = first if repeated is rows.kept else cleaned(cells[column])
-            if not name or byte_range(text)[1] < max(name.encode()):
-                return
-            repeated = repeated & mask(pc.equal(text, name))
-            if not repeated.any():
-                return
-        if len(layout.roles) > 1:
-            rows.leave_out(repeated, "the header again")
+        rows.leave_out(mask(pc.match_substring_regex(cells[0], layout.comment)), "comments")
+    if layout.header and len(columns) > 1 and rows.grid.unit == "line":
+        rows.leave_out(_repeats_header(rows, columns), "the header again")
+    if len(columns) > 1 and not rows.request.reading.keep_ids and rows.kept.any():
+        last = len(rows.kept) - 1 - int(rows.kept[::-1].argmax())
+        if columns[0] == 0 and _TOTAL.fullmatch(str(cells[0][last])):
+            rows.blame(0, [(_TOTALS, np.arange(len(rows.kept)) == last)])
+
+
+def _repeats_header(rows: Rows, columns: list[int]) -> Bools:
+    """As it does in files that were joined end to end."""
+    repeats = rows.kept.copy()
+    for column in columns:
+        if repeats.any():
+            repeats &= mask(pc.equal(rows.text(column), rows.grid.layout.header[column]))
+    return repeats
 
 
 def _read_column(rows: Rows, role: str) -> pa.Array:
@@ -95,13 +105,16 @@ def _read_column(rows: Rows, role: str) -> pa.Array:
     if kind == TAGS:
         return values.read_tags(cells)
     if role in ("name", "kind", "text"):
-        return cleaned(cells)
+        return rows.text(column)
     if role == "reads":
         found, faults = values.read_counts(cells)
     elif kind == pa.bool_():
         found, faults = values.read_flags(cells)
     else:
-        found, faults = values.read_ids(cells, rows.request.reading.keep_ids)
+        found = rows.text(column)
+        faults = values.id_faults(found, rows.request.reading.keep_ids)
+        if pa.types.is_nested(cells.type):
+            faults.append((_NESTED, mask(found.is_valid())))
     rows.blame(column, faults)
     return found
 

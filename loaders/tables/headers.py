@@ -63,7 +63,7 @@ _WORDS = {
     for roles in _NAMES.values()
     for role, names in roles.items()
     for word in " ".join((role.replace("_", ""), *names)).split()
-}
+} | {"who", "whom", "node1", "node2", "weight", "rating"}
 
 
 def plain(name: str) -> str:

@@ -24,7 +24,9 @@ MAX_ARRAY = 256 * 2**20  # bytes; an array is read whole
 MAX_KEYS = 1_000
 _DEPTH = 3  # how far nested objects become columns, such as user.id
 _NOT_OBJECT = Problem("is not a JSON object", "Write one whole object on each line.")
-_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
+_decode = json.JSONDecoder(
+    parse_int=str, parse_float=lambda text: text.removesuffix(".0"), parse_constant=lambda _: None
+).decode
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from delurk.loaders.reading import Reading
-from delurk.loaders.tables.headers import ROLES, candidates, missing_roles, plain
+from delurk.loaders.tables.headers import ROLES, candidates, is_column_name, missing_roles, plain
 from delurk.model.errors import InputError
 
 SKIP = "-"
@@ -44,6 +44,8 @@ class Request:
 
     def fit(self, header: Sequence[str]) -> int:
         """How many roles a row would fill as the header; 0 if it lacks one that is needed."""
+        if not self.pairs and not any(map(is_column_name, header)):
+            return 0
         kind = self._kind_of(header)
         words = [plain(cell) for cell in header]
         if not all(plain(name) in words for name in self.pairs.values() if name != SKIP):
@@ -53,6 +55,8 @@ class Request:
 
     def layout(self, header: Sequence[str] | None, width: int) -> Layout:
         """The roles in a table with this header, or with none and so many columns."""
+        if not width:
+            raise InputError(f"{self.source} has no columns. Give a table with some.")
         if self.listed:
             names = self._listed_names(header, width)
         else:
@@ -65,6 +69,8 @@ class Request:
                 f"{self.source} has no column for {' or '.join(missing)}; its columns are "
                 f"{some(names)}. Say which is which with --columns {example}, "
                 f"or name them all in order, from {', '.join(ROLES[kind])}."
+                + " If that row is data, add --no-header."
+                * (header is not None and not found)
             )
         for role, columns in found.items():
             if len(columns) > 1:

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from delurk.loaders.tables.comparing import tested_column
 from delurk.loaders.tables.dates import settle_order
 from delurk.loaders.tables.events import Piece, read_chunk
 from delurk.loaders.tables.grid import Grid, LazyChunk
 from delurk.loaders.tables.layout import Request
-from delurk.loaders.tables.rows import tested_column
 from delurk.loaders.tables.where import Condition, tests_in
 
 

@@ -23,7 +23,7 @@ class Quoted:
 
     @classmethod
     def scan(cls, text: bytes, separator: str) -> "Quoted":
-        codes = np.frombuffer(text, np.uint8).view(np.int8)
+        codes = np.frombuffer(text, np.int8)
         edges = np.flatnonzero(np.diff(codes == QUOTE, prepend=False, append=False))
         starts, stops = edges[::2], edges[1::2]
         before = _past_spaces(codes, starts - 1, -1) if separator != " " else starts - 1
@@ -60,6 +60,14 @@ class Quoted:
         breaks = np.flatnonzero(self.codes == NEWLINE)
         spanning = np.searchsorted(breaks, begins[odd]) != np.searchsorted(breaks, ends[odd])
         return int(begins[odd][spanning][0]) if spanning.any() else None
+
+
+def is_regular(text: bytes, separator: str) -> bool:
+    """A quick proof that every quote opens, closes or is doubled, with no padding around it."""
+    codes = np.frombuffer(text, np.int8)
+    quotes = np.flatnonzero(codes == QUOTE)
+    outer = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
+    return len(quotes) % 2 == 0 and bool((_is_boundary(outer, separator) | (outer == QUOTE)).all())
 
 
 def _is_boundary(codes: Ints, separator: str) -> Bools:

@@ -1,7 +1,5 @@
 """The rows of one chunk on their way to being events: which remain, and what is wrong."""
 
-import operator
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -12,25 +10,11 @@ import pyarrow.compute as pc
 from delurk.loaders.tables.bad_rows import BadRow, Faults, Problem, shown
 from delurk.loaders.tables.dates import Readings
 from delurk.loaders.tables.grid import Chunk, Grid
-from delurk.loaders.tables.layout import Request, find_column
+from delurk.loaders.tables.layout import Request
 from delurk.loaders.tables.times import read_times
-from delurk.loaders.tables.values import as_text, cleaned, mask, read_flags, read_numbers, stated
-from delurk.loaders.tables.where import Test
+from delurk.loaders.tables.values import as_text, cleaned, mask, stated
 from delurk.model.arrays import Bools, Ints
-from delurk.model.batch import SCHEMAS, TEXT, TIME, USER_COLUMNS
-from delurk.model.times import NO_TIME, to_millis
-
-_SIGNS = {
-    "=": operator.eq,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_TEXT_SIGNS = {"=": "equal", "<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal"}
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_NOT_NUMBER = Problem("is not a number that --where can compare", "Write it as 1234.5.")
+from delurk.model.batch import TEXT
 
 
 @dataclass
@@ -44,6 +28,12 @@ class Rows:
 
     def __post_init__(self) -> None:
         self.kept = np.ones(len(self.chunk.cells[0]), dtype=bool)
+        self._texts: dict[int, pa.Array] = {}
+
+    def text(self, column: int) -> pa.Array:
+        if column not in self._texts:
+            self._texts[column] = cleaned(self.chunk.cells[column])
+        return self._texts[column]
 
     def leave_out(self, rows: Bools, reason: str) -> None:
         self.left_out[reason] += int(np.count_nonzero(rows & self.kept))
@@ -87,46 +77,6 @@ class Rows:
             ]
         self.blame(column, times.faults)
         return times.millis
-
-    def run(self, test: Test) -> Bools:
-        """Compares as times, numbers or flags if the value is one, and else as text."""
-        layout, compare = self.grid.layout, _SIGNS[test.sign]
-        column = tested_column(test, self.grid, self.request.source)
-        cells = self.chunk.cells[column]
-        role = next((role for role, at in layout.roles.items() if at == column), None)
-        is_time = role is not None and SCHEMAS[layout.kind].field(role).type == TIME
-        is_id = role in (*USER_COLUMNS[layout.kind], "post", "id")
-        passed: Bools
-        if test.value and not is_id and (is_time or _DATE.match(test.value)):
-            millis = self.times(column, open_ended=role == "until")
-            passed = (millis != NO_TIME) & compare(millis, self._moment(test.value))
-        elif _NUMBER.fullmatch(test.value) and not (test.sign == "=" and (is_id or test.quoted)):
-            numbers = read_numbers(cells)
-            if test.sign != "=" and np.isnan(numbers).any():
-                unread = np.isnan(numbers) & mask(stated(cells).is_valid())
-                self.blame(column, [(_NOT_NUMBER, unread)])
-            passed = compare(numbers, float(test.value))
-        elif test.value.lower() in ("true", "false") and not (is_id or test.quoted):
-            passed = mask(pc.equal(read_flags(cells)[0], test.value.lower() == "true"))
-        else:
-            value = cleaned(pa.array([test.value])).fill_null("")[0]
-            passed = mask(
-                pc.call_function(_TEXT_SIGNS[test.sign], [cleaned(cells).fill_null(""), value])
-            )
-        return passed
-
-    def _moment(self, value: str) -> int:
-        times = read_times(pa.array([value]), self.request.reading)
-        if times.millis[0] == NO_TIME or times.doubts:
-            return to_millis(value, "--where's time")
-        return int(times.millis[0])
-
-
-def tested_column(test: Test, grid: Grid, source: str) -> int:
-    """A column answers to its name and to its role."""
-    if test.column not in grid.layout.names and test.column in grid.layout.roles:
-        return grid.layout.roles[test.column]
-    return find_column(test.column, grid.layout.names, "--where", source)
 
 
 def _dated(times: pa.Array, days: pa.Array) -> pa.Array:

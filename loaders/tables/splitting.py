@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +12,12 @@ from delurk.loaders.limits import MAX_LINE
 from delurk.loaders.tables.bad_rows import BadRow, Problem
 from delurk.loaders.tables.grid import Chunk, LazyChunk
 from delurk.loaders.tables.opening import NEWLINE, RETURN, Lines
-from delurk.loaders.tables.quotes import SPACE, TAB, Quoted
+from delurk.loaders.tables.quotes import SPACE, TAB, Quoted, is_regular
 from delurk.model.arrays import Ints
 from delurk.model.batch import TEXT
 from delurk.model.errors import InputError
 
-_NO_ROW = re.compile(r"[\s,;|]*$|\s*[#%]|\x1a$")  # blank, a comment, or DOS's end-of-file mark
+_NO_ROW = re.compile(r"[\s,;|]*$|\s*[#%]|```$")  # blank, a comment, or the end of a code fence
 
 
 def split_rows(
@@ -29,8 +29,9 @@ def split_rows(
         if held:
             first, text, held = held.first, held.text + text, None
         quoted = None
-        if b'"' in text:
-            text = text.replace(b"\r\n", b"\n") if b"\r" in text else text
+        if b'"' in text and b"\r" in text:
+            text = text.replace(b"\r\n", b"\n")
+        if b'"' in text and (separator == " " or not is_regular(text, separator)):
             quoted = Quoted.scan(text, separator)
             if (stray := quoted.stray(separator)) is not None:
                 raise _unclosed(source, first + text.count(b"\n", 0, stray))
@@ -59,6 +60,7 @@ def _split(lines: Lines, quoted: Quoted | None, separator: str, width: int) -> C
         text = _single_spaced(text, quoted)
     elif quoted and len(quoted.padding):
         text = np.delete(text, quoted.padding)
+    has_quotes = b'"' in lines.text
     ragged: list[csv.InvalidRow] = []
 
     def set_aside(row: csv.InvalidRow) -> str:
@@ -71,8 +73,8 @@ def _split(lines: Lines, quoted: Quoted | None, separator: str, width: int) -> C
         csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
         csv.ParseOptions(
             delimiter=separator,
-            quote_char='"' if quoted else False,
-            newlines_in_values=bool(quoted),
+            quote_char='"' if has_quotes else False,
+            newlines_in_values=has_quotes,
             invalid_row_handler=set_aside,
         ),
         csv.ConvertOptions(
@@ -82,7 +84,7 @@ def _split(lines: Lines, quoted: Quoted | None, separator: str, width: int) -> C
             strings_can_be_null=True,
         ),
     )
-    starts = partial(_row_lines, lines.first, text, separator if quoted else None)
+    starts = partial(_row_lines, lines.first, text, separator if has_quotes else None)
     aside = [row.number - 1 for row in ragged]
     broken = [
         BadRow(place, "", row.text, _wrong_width(row.actual_columns, width), row.text)
@@ -102,6 +104,7 @@ def _arrow_copy(text: Ints) -> pa.Buffer:
     return buffer
 
 
+@lru_cache
 def _wrong_width(found: int, width: int) -> Problem:
     return Problem(
         f"has {found} cell{'s' * (found != 1)} where the table has {width}",

@@ -21,7 +21,7 @@ _EARLIEST_EPOCH = to_millis("1980-01-01")
 _NEVER = to_millis("9999-01-01")
 _MILLIS = {"s": 1000, "ms": 1, "us": 1e-3, "ns": 1e-6, "d": DAY, "excel": DAY}
 _EXCEL_ZERO = to_millis("1899-12-30")
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(?P<zone>Z|[+-][\d:]+)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(?P<zone>Z|[+-][\d:]+)?)?")
 _COMPACT = r"^((?:19|20)\d{6})t?(\d\d)(\d\d)(\d\d)?(z|[+-][\d:]+)?$"
 _PARTS = (
     r"^(?P<before>[^:]*?)(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
@@ -81,7 +81,10 @@ def _uniform(cells: pa.Array, unit: str | None) -> Ints | None:
             sample = [filled[at].as_py() for at in range(0, len(filled), len(filled) // 8 + 1)]
             zoned = {iso and bool(iso["zone"]) for iso in map(_ISO.fullmatch, sample)}
             if zoned in ({True}, {False}):
-                return _millis(cells.cast(pa.timestamp("ns", "UTC" if True in zoned else None)))
+                precision = "us" if "." in "".join(sample) else "ms"
+                return _millis(
+                    cells.cast(pa.timestamp(precision, "UTC" if True in zoned else None))
+                )
             digits = "".join(sample)
             if byte_range(cells)[1] > ord("9") or not digits.replace(".", "").isdigit():
                 return None

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from delurk.loaders.tables.headers import is_column_name
-from delurk.loaders.tables.layout import Layout, Request
+from delurk.loaders.tables.layout import Layout, Request, some
+from delurk.loaders.tables.values import NOTHING
 from delurk.model.errors import InputError
 
+MAX_COLUMNS = 5_000
 SAMPLE = 200  # rows that are looked at
 _TITLE_ROWS = 50
-_DATA = re.compile(r"[-+]?\d|[^\W\d]{3,9}\.?,? .*\d{4}")  # a number, or a date
+DATA = re.compile(r"[-+]?\d|[^\W\d]{3,9}\.?,? .*\d{4}")  # a number, or a date
 
 
 class Row(NamedTuple):
@@ -57,6 +59,8 @@ class Top:
 def find_top(rows: Sequence[Row], request: Request, unit: str) -> Top:
     if not rows:
         raise InputError(f"{request.source} is empty. Export it again, or leave it out.")
+    if usual_width(rows) > MAX_COLUMNS:
+        raise InputError(f"{request.source} has over {MAX_COLUMNS:,} columns. Keep those you need.")
     at = None if request.reading.header is False else _header_row(rows, request)
     data = [row for row in rows[0 if at is None else at + 1 :] if not row.comment]
     if at is None:
@@ -66,7 +70,9 @@ def find_top(rows: Sequence[Row], request: Request, unit: str) -> Top:
     if at == 0 and request.fit(rows[0].cells):
         return Top(rows[at], data, [])
     above = "; what stands above it was passed over" if at else ""
-    return Top(rows[at], data, [f"Its header is {unit} {rows[at].place}{above}."])
+    return Top(
+        rows[at], data, [f"Its header is {unit} {rows[at].place} ({some(rows[at].cells)}){above}."]
+    )
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -80,8 +86,9 @@ def named_header(rows: Sequence[Row], request: Request) -> int | None:
     fits = []
     for row in rows[:_TITLE_ROWS]:
         # A comment that merely says "from" and "to" is no header.
-        fits.append(0 if row.comment and len(row.cells) != width else request.fit(row.cells))
-        if not row.comment and len(row.cells) == width and all(map(_DATA.match, row.cells)):
+        unfit = (row.comment and len(row.cells) != width) or len(row.cells) > MAX_COLUMNS
+        fits.append(0 if unfit else request.fit(row.cells))
+        if not row.comment and len(row.cells) == width and all(map(DATA.match, row.cells)):
             break
     least = 2 if request.listed else 1  # a user called "id" does not make their row a header
     return fits.index(max(fits)) if max(fits, default=0) >= least else None
@@ -96,19 +103,29 @@ def _header_row(rows: Sequence[Row], request: Request) -> int | None:
         for at, row in enumerate(rows)
         if not row.comment and len(row.cells) == width and sum(map(bool, row.cells)) > (width > 1)
     ]
-    if full and (request.reading.header or _is_header(*(rows[at].cells for at in full))):
+    if not full:
+        return None
+    if request.reading.header or request.pairs:
         return full[0]
-    return None
+    signs = _signs_of_header(*(rows[at].cells for at in full))
+    if signs == 1 and request.listed:
+        raise InputError(
+            f"{request.source} begins with {some(rows[full[0]].cells)}, which could be names of "
+            "columns or a row of data. Add --header or --no-header."
+        )
+    return full[0] if signs else None
 
 
-def _is_header(first: list[str], *below: list[str]) -> bool:
-    """Words that stand above numbers or dates, or are usual names, and never come again."""
+def _signs_of_header(first: list[str], *below: list[str]) -> int:
+    """Counts usual names, and words above numbers or dates. A header's words never come again."""
     later = {cell for cells in below if cells != first for cell in cells if cell}
-    if any(_DATA.match(cell) or cell in later for cell in first):
-        return False
+    if any(DATA.match(cell) or cell in later for cell in first):
+        return 0
     above_data = [
-        bool(name) and any(cells) and all(_DATA.match(cell) for cell in cells if cell)
+        name.lower() not in ("", *NOTHING)
+        and any(cells)
+        and all(DATA.match(cell) for cell in cells if cell)
         for name, *cells in zip(first, *below, strict=True)
     ]
-    # Ids may be anything, so one word above numeric ones proves nothing.
-    return all(above_data) or any(above_data[2:]) or any(map(is_column_name, first))
+    # Ids may be anything, so words above numeric ones are weak evidence.
+    return all(above_data[:2]) + sum(above_data[2:]) + sum(map(is_column_name, first))

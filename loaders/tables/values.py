@@ -12,17 +12,20 @@ from delurk.model.batch import TAGS, TEXT
 
 MAX_ID = 2_000  # bytes; Neo4j can't index much more than 8,000
 _PADDING = " \t\r\n\0\u00a0\ufeff"
-_NOTHING = ["na", "n/a", "nan", "nat", "null", "none", "\\n", "<na>", "-"]
+NOTHING = ["na", "n/a", "nan", "nat", "null", "none", "\\n", "<na>", "-"]
 _YES, _NO = ["true", "t", "yes", "y", "1", "1.0", "x"], ["false", "f", "no", "n", "0", "0.0"]
-_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 _ROUNDED = Problem(
     "looks like an id that was rounded to a decimal number, as spreadsheets do",
     "Export the column as text, or add --keep-ids if the ids really look like this.",
 )
+_DECIMAL = Problem(
+    "looks like a whole number that was written as a decimal, like the rest of its column",
+    'Export the ids without ".0", or add --keep-ids if they really look like this.',
+)
 _SPOILT = Problem("is a spreadsheet's error", "Correct it, or add --keep-ids if it is a real id.")
 _TOO_LONG = Problem(f"is over {MAX_ID:,} bytes long", "Check that this column holds ids.")
-_NESTED = Problem("is not a single value", "Give each its own row.")
 _NOT_FLAG = Problem("is neither true nor false", "Write true, false, yes, no, 1 or 0.")
 _NOT_COUNT = Problem("is not a whole number from 0 up", "Write it in digits alone.")
 
@@ -78,20 +81,27 @@ def stated(cells: pa.Array) -> pa.Array:
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
     if ((sizes := _sizes(text)) > 4).all() or not sizes.any():
         return text
-    return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(_NOTHING, TEXT)), None, text)
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(NOTHING, TEXT)), None, text)
 
 
-def read_ids(cells: pa.Array, keep_ids: bool) -> tuple[pa.Array, Faults]:
-    ids = cleaned(cells)
+def id_faults(ids: pa.Array, keep_ids: bool) -> Faults:
     faults = [(_TOO_LONG, _sizes(ids) > MAX_ID)]
-    if pa.types.is_nested(cells.type):
-        faults.append((_NESTED, mask(ids.is_valid())))
     if not keep_ids and byte_range(ids)[0] <= ord("+"):
         rounded = r"^-?\d([.,]\d+)?[eE]\+\d\d+$"
         spoilt = r"^#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)$"
         faults.append((_ROUNDED, mask(pc.match_substring_regex(ids, rounded))))
         faults.append((_SPOILT, mask(pc.match_substring_regex(ids, spoilt))))
-    return ids, faults
+    if not keep_ids and _all_end_in_point_zero(ids):
+        faults.append((_DECIMAL, mask(ids.is_valid())))
+    return faults
+
+
+def _all_end_in_point_zero(ids: pa.Array) -> bool:
+    """As pandas writes whole numbers in a column with gaps; 12.0 would not be the user 12."""
+    ids = ids.drop_null() if ids.null_count else ids
+    if len(ids) < 2 or not ids[0].as_py().endswith(".0"):
+        return False
+    return bool(mask(pc.match_substring_regex(ids, r"^\d+\.0$")).all())
 
 
 def read_tags(cells: pa.Array) -> pa.Array:
@@ -146,12 +156,13 @@ def _spelled_numbers(text: pa.Array) -> pa.Array:
             return text.cast(pa.float64())
     for mark in ",. '":
         group, decimals = rf"(\{mark}\d{{3}})", rf"[{'.,'.replace(mark, '')}]\d+"
-        pattern = rf"^[-+]?\d{{1,3}}({group}{{2,}}|{group}+{decimals})$"
+        alone = f"{group}{{2,}}" if mark in ",." else f"{group}+"
+        pattern = rf"^[-+]?\d{{1,3}}({alone}|{group}+{decimals})$"
         if mask(grouped := pc.match_substring_regex(text, pattern)).any():
             text = pc.if_else(grouped, pc.replace_substring(text, mark, ""), text)
     doubtful = pc.match_substring_regex(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")
     text = pc.if_else(doubtful, None, pc.replace_substring(text, ",", "."))
-    return pc.if_else(pc.match_substring_regex(text, _NUMBER), text, None).cast(pa.float64())
+    return pc.if_else(pc.match_substring_regex(text, NUMBER), text, None).cast(pa.float64())
 
 
 def _sizes(text: pa.Array) -> Ints:

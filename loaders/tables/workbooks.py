@@ -63,12 +63,13 @@ def _check_archive(stream: IO[bytes], source: str) -> None:
 def _choose_sheet(book: CalamineWorkbook, request: Request) -> tuple[CalamineSheet, list[str]]:
     """The one that was asked for, or else the only one with a table. Also the others' names."""
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     if (asked := request.reading.sheet) is not None:
         for name in names:
             if name.casefold() == asked.casefold():
-                return book.get_sheet_by_name(name), []
+                return load(name), []
         raise InputError(f"{request.source} has no sheet {asked!r}. Its sheets are {some(names)}.")
-    filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+    filled = [sheet for sheet in map(load, names) if sheet.height]
     if not filled:
         raise InputError(f"{request.source} is empty. Export it again, or leave it out.")
     fitting = [sheet for sheet in filled if named_header(_first_rows(sheet), request) is not None]
