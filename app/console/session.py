@@ -1,0 +1,168 @@
+"""What the console does with each statement and command."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from delurk.api.community import Community
+from delurk.cli.output import Output
+from delurk.cli.terminal import note
+from delurk.console.parameters import read_value
+from delurk.console.script import Entry, entries
+from delurk.graphdb.adhoc import evaluate
+from delurk.graphdb.adhoc.shipped import shipped_queries, shipped_query
+from delurk.graphdb.adhoc.values import plain, spelled
+from delurk.model.errors import InputError
+from delurk.model.lookup import find_user
+
+COMMANDS = {
+    ":schema": "the labels and relationship types, with their properties",
+    ":param NAME => EXPRESSION": "set $NAME; `:param` lists them, and `:param clear` drops them",
+    ":queries": "list the shipped queries",
+    ":queries show NAME": "print one",
+    ":queries run NAME [USER]": "run one",
+    ":export FILE": "write the last result, in full, to a .csv, .tsv, .json or .parquet",
+    ":help": "this list",
+    ":exit": "leave; so does Ctrl-D",
+}
+_KEYS = (
+    "A statement ends with a semicolon or an empty line. Tab completes, also a user's name "
+    "inside quotes. Up and Ctrl-R recall earlier entries. Ctrl-C stops a query."
+)
+_ASSIGNMENT = re.compile(r"\$?(\w+)\s*(=>|=|:|\s)\s*(.+)")
+
+
+@dataclass
+class Session:
+    community: Community
+    show: Callable[[pd.DataFrame], None]
+    write: bool = False
+    top: int | None = None  # the most rows to fetch for showing
+    _values: dict[str, Any] = field(default_factory=dict)
+    _typed: dict[str, str] = field(default_factory=dict)  # NAME=VALUE: the query decides its type
+    _last_in_full: Callable[[], pd.DataFrame] | None = None
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return [*self._values, *self._typed]
+
+    def run_script(self, text: str) -> None:
+        """Stops at the first error."""
+        for entry in entries(text):
+            try:
+                self.run(entry)
+            except EOFError:
+                return
+            except InputError as error:
+                raise InputError(
+                    f"In the entry that begins on line {entry.line}: {error}"
+                ) from None
+
+    def run(self, entry: Entry) -> None:
+        """Raises EOFError to leave."""
+        if not entry.is_command:
+            return self._query(entry.text, self._parameters(entry.text))
+        command, *rest = entry.text.split(maxsplit=1)
+        argument = "".join(rest)
+        match command.lower():
+            case ":schema":
+                schema = self.community.schema()
+                self._answer(schema.assign(properties=schema["properties"].map(", ".join)))
+            case ":param" | ":params":
+                self._param(argument)
+            case ":queries":
+                self._queries(argument.split(maxsplit=2))
+            case ":export":
+                self._export(_unquoted(argument))
+            case ":help":
+                self.show(pd.DataFrame(COMMANDS.items(), columns=["command", "does"]))
+                note(_KEYS)
+            case ":exit" | ":quit":
+                raise EOFError
+            case _:
+                raise InputError(f"There is no command {command}. :help lists them.")
+        return None
+
+    def _parameters(self, cypher: str) -> dict[str, Any]:
+        typed = {name: read_value(name, text, cypher) for name, text in self._typed.items()}
+        return self._values | typed
+
+    def _query(self, cypher: str, parameters: dict[str, Any]) -> None:
+        self._last_in_full = None  # so that an export after an error is no older result
+        began = time.monotonic()
+        frame = self.community.query(cypher, parameters, write=self.write, top=self.top)
+        frame.attrs["seconds"] = time.monotonic() - began
+        self._answer(frame)
+        if frame.attrs.get("cut"):  # read-only, so that exporting never writes twice
+            self._last_in_full = lambda: self.community.query(cypher, parameters)
+
+    def _answer(self, frame: pd.DataFrame) -> None:
+        self._last_in_full = lambda: frame
+        self.show(frame)
+
+    def _param(self, argument: str) -> None:
+        if not argument:
+            rows = [(name, spelled(plain(value))) for name, value in self._parameters("").items()]
+            self.show(pd.DataFrame(rows, columns=["parameter", "value"]))
+        elif argument == "clear":
+            self._values, self._typed = {}, {}
+        elif argument.startswith("{"):
+            self._set(evaluate(self.community.store, argument, self._parameters(argument)))
+        elif found := _ASSIGNMENT.fullmatch(argument):
+            name, sign, value = found.groups()
+            if sign == "=" and not value.startswith("'"):
+                self._values.pop(name, None)
+                self._typed[name] = value
+            else:
+                self._set({name: evaluate(self.community.store, value, self._parameters(value))})
+        else:
+            raise InputError("Write it as :param NAME => EXPRESSION, such as :param user => 'ada'")
+
+    def _set(self, values: Any) -> None:
+        if not isinstance(values, dict):
+            raise InputError("That is no map. Write it as :param {user: 'ada', top: 5}")
+        self._values |= values
+        self._typed = {name: text for name, text in self._typed.items() if name not in values}
+
+    def _queries(self, words: list[str]) -> None:
+        match words:
+            case [] | ["list"]:
+                rows = [(query.name, query.about) for query in shipped_queries()]
+                self.show(pd.DataFrame(rows, columns=["query", "returns"]))
+                note("Use :queries show NAME, or :queries run NAME [USER].")
+            case ["show" | "run"]:
+                raise InputError("Name a query. :queries lists them.")
+            case ["show", name] | [name]:
+                print(shipped_query(name).text, flush=True)
+            case ["run", name, *user] | [name, *user]:
+                self._run_shipped(name, _unquoted(" ".join(user)))
+
+    def _run_shipped(self, name: str, user: str) -> None:
+        query = shipped_query(name)
+        parameters = self._parameters(query.text)
+        for parameter in query.parameters[:1]:  # where there is one, it is a user
+            given = user or parameters.get(parameter)
+            if given is None:
+                raise InputError(f"{name} needs a user. Write it as :queries run {name} USER")
+            users = self.community.history().users
+            parameters[parameter] = users.id[find_user(users, given)].as_py()
+        self._query(query.text, parameters)
+
+    def _export(self, file: str) -> None:
+        if not file:
+            raise InputError("Name a file, such as :export result.csv")
+        if self._last_in_full is None:
+            raise InputError("There is no result to export. Run a query first.")
+        output = Output(file=Path(file).expanduser())
+        frame = self._last_in_full().copy(deep=False)
+        frame.attrs.clear()
+        output.show(frame)
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text

@@ -1,0 +1,73 @@
+"""An answer as a frame, with notes on what the statement changed and what looks like a slip."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+
+from delurk.graphdb.adhoc.confinement import name_and_details, operators
+from delurk.graphdb.adhoc.running import Answer
+from delurk.graphdb.adhoc.values import plain, spelled
+from delurk.model.results import noted
+
+_DTYPES = {int: "Int64", float: "float64", bool: "boolean", str: "str"}
+
+
+def answer_table(answer: Answer) -> pd.DataFrame:
+    summary = answer.summary
+    if plan := summary.profile or summary.plan:
+        return _plan_table(plan)
+    frame = pd.DataFrame(
+        {
+            name: _column([plain(row[index]) for row in answer.rows])
+            for index, name in enumerate(answer.columns)
+        }
+    )
+    frame.attrs["cut"] = answer.is_cut
+    changes = [
+        f"{name.replace('_', ' ')}: {count:,}"
+        for name, count in vars(summary.counters).items()
+        if count and type(count) is int
+    ]
+    return noted(
+        frame,
+        *dict.fromkeys(
+            status.status_description.removeprefix("warn: ").partition(". ")[2]
+            or status.status_description
+            for status in summary.gql_status_objects
+            if status.raw_classification == "UNRECOGNIZED"
+        ),
+        *([f"{'; '.join(changes).capitalize()}."] if changes else []),
+    )
+
+
+def readable(frame: pd.DataFrame) -> pd.DataFrame:
+    """For people: nodes and paths as Cypher spells them, and no time or fraction rounded."""
+    shown = frame.copy(deep=False)
+    for name, values in frame.items():
+        if values.dtype != "str" and not pd.api.types.is_integer_dtype(values):
+            shown[name] = [
+                None if is_null else value if isinstance(value, str) else spelled(value)
+                for value, is_null in zip(values.tolist(), values.isna(), strict=True)
+            ]
+    return shown
+
+
+def _column(values: Sequence[Any]) -> "pd.Series[Any]":
+    kinds = {type(value) for value in values if value is not None}
+    if kinds == {datetime} and all(value.tzinfo for value in values if value):
+        return pd.Series(pd.to_datetime(list(values), utc=True))
+    return pd.Series(values, dtype=_DTYPES.get(kinds.pop(), object) if len(kinds) == 1 else object)
+
+
+def _plan_table(plan: Mapping[str, Any]) -> pd.DataFrame:
+    rows = []
+    for depth, operator in operators(plan):
+        name, details = name_and_details(operator)
+        estimate = round(operator["args"].get("EstimatedRows", 0))
+        measured = {key: operator[key] for key in ("rows", "dbHits") if key in operator}
+        rows.append(
+            {"operator": "." * depth + name, "details": details, "estimated": estimate, **measured}
+        )
+    return pd.DataFrame(rows)
