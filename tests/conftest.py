@@ -13,4 +13,4 @@ for name in list(os.environ):
     ):
         del os.environ[name]
 
-pytest_plugins = ["tests.databases", "tests.tables"]
+pytest_plugins = ["tests.databases", "tests.services.serving", "tests.tables"]
