@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from delurk.model.errors import DelurkError, InputError, MissingDataError, TransientError
 
 if TYPE_CHECKING:
+    from delurk.api.cluster import cluster
     from delurk.api.community import Community, open
     from delurk.api.unstored import rank, read
 
@@ -21,13 +22,20 @@ __all__ = [
     "InputError",
     "MissingDataError",
     "TransientError",
+    "cluster",
     "open",
     "rank",
     "read",
 ]
 
 # Imported on first use, so that `delurk --help` does not wait for pandas.
-_HOMES = {"Community": "community", "open": "community", "rank": "unstored", "read": "unstored"}
+_HOMES = {
+    "cluster": "cluster",
+    "Community": "community",
+    "open": "community",
+    "rank": "unstored",
+    "read": "unstored",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ from delurk.cli import (
     crawling,
     database,
     evaluating,
+    jobs,
     loading,
     querying,
     ranking,
@@ -33,6 +34,7 @@ for group in (
     evaluating,
     studies,
     querying,
+    jobs,
     database,
 ):
     app.add_typer(group.commands)
@@ -64,6 +66,14 @@ def _global_options(
             help="Your own Neo4j, with NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE.",
         ),
     ] = None,
+    dask: Annotated[
+        str | None,
+        typer.Option(
+            envvar="DELURK_DASK",
+            metavar="ADDRESS",
+            help="A Dask scheduler, to spread windows, topics and targets over its workers.",
+        ),
+    ] = None,
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show it.")
     ] = False,
@@ -71,6 +81,10 @@ def _global_options(
     """Find a community's lurkers, and the best way to win a follow. Try `delurk demo`."""
     context.obj = Target(workspace, uri)
     context.with_resource(progress.shown_by(ProgressBars()))
+    if dask:
+        from delurk.api.cluster import cluster
+
+        context.with_resource(cluster(dask))
 
 
 def main() -> None:

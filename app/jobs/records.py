@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 Outcome: TypeAlias = Literal["succeeded", "failed", "stopped", "skipped"]
 
+EXIT_SKIPPED = 75  # EX_TEMPFAIL of sysexits.h
+
 _COLUMNS = (
     *("job", "started", "seconds", "outcome", "saw_load", "added_loads"),
     *("error", "steps", "settings"),
@@ -50,7 +52,7 @@ class Run:
     added_loads: list[int] = field(default_factory=list)
     steps: list[dict[str, Any]] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    digest: pd.DataFrame | None = None
+    digest: str | None = None
 
     def end(self, outcome: Outcome | None = None) -> None:
         self.seconds = round(time.time() - self.started / 1000, 3)
@@ -64,6 +66,12 @@ class Run:
         """As `runs/list` gives it."""
         kept = {name: getattr(self, name) for name in _COLUMNS if name != "error"}
         return kept | {"error": self.message, "steps": json.dumps(self.steps)}
+
+
+def exit_code(runs: Sequence[Run]) -> int:
+    if failures := [failure for run in runs for failure in run.failures]:
+        return 2 if all(failure.fixable for failure in failures) else 1
+    return EXIT_SKIPPED if any(run.outcome == "skipped" for run in runs) else 0
 
 
 def record(store: Store, run: Run, keep: int) -> None:

@@ -1,0 +1,176 @@
+"""Reads a jobs file, and reports all its mistakes at once, each with its key."""
+
+import json
+import os
+import re
+import time
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from delurk.api.cluster import check_address
+from delurk.graphdb.store import Store
+from delurk.jobs.fields import Count, Seconds, Table, checked_by, one_or_many
+from delurk.jobs.steps import Backup, Crawl, Digest, Engage, Load, Rank, Report
+from delurk.jobs.timetable import Timetable, check_cron, check_zone
+from delurk.model.errors import InputError
+
+MAX_BYTES = 2**20
+STEPS: dict[str, type[Table]] = {  # in the order in which they run
+    "load": Load,
+    "crawl": Crawl,
+    "rank": Rank,
+    "engage": Engage,
+    "report": Report,
+    "backup": Backup,
+    "digest": Digest,
+}
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+_PRIVATE = ("subject", "where", "exclude", "helpers", "webhook")  # may hold a person or a secret
+
+
+class Defaults(Table):
+    """Set at the top of the file for all jobs, or within a job for that one."""
+
+    timezone: Annotated[str, checked_by(check_zone)] = "UTC"
+    retries: Annotated[int, Field(ge=0, le=100, strict=True)] = 3
+    retry_seconds: Seconds = 15
+    keep_runs: Count = 100
+    dask: Annotated[str, checked_by(check_address)] | None = None
+
+
+class Job(Defaults):
+    schedule: Annotated[str, checked_by(check_cron)] | None = None
+    load: Annotated[tuple[Load, ...], one_or_many] = ()
+    crawl: Annotated[tuple[Crawl, ...], one_or_many] = ()
+    rank: Annotated[tuple[Rank, ...], one_or_many] = ()
+    engage: Annotated[tuple[Engage, ...], one_or_many] = ()
+    report: Annotated[tuple[Report, ...], one_or_many] = ()
+    backup: Annotated[tuple[Backup, ...], one_or_many] = ()
+    digest: Annotated[tuple[Digest, ...], one_or_many] = ()
+
+    @property
+    def timetable(self) -> Timetable | None:
+        return Timetable(self.schedule, self.timezone) if self.schedule else None
+
+    def steps(self) -> Iterator[tuple[str, Table]]:
+        """Each step with its key. A job that takes in or ranks data always ends with a digest."""
+        for kind in STEPS:
+            steps = getattr(self, kind)
+            for number, step in enumerate(steps, 1):
+                yield f"{kind}[{number}]" if len(steps) > 1 else kind, step
+        if not self.digest and (self.load or self.crawl or self.rank):
+            yield "digest", Digest()
+
+    def public_settings(self) -> str:
+        steps = {
+            key: {
+                name: "(withheld)" if name in _PRIVATE else value
+                for name, value in step.options().items()
+            }
+            for key, step in self.steps()
+        }
+        return json.dumps(self.model_dump(exclude=set(STEPS)) | steps, default=str)
+
+
+@dataclass(frozen=True)
+class JobsFile:
+    path: Path
+    jobs: dict[str, Job]
+
+    def check_target(self, store: Store) -> None:
+        for name, job in self.jobs.items():
+            if job.backup and store.link.outside:
+                raise InputError(
+                    f"Nothing was run. jobs.{name}.backup is for a workspace's private server. "
+                    "Back up your own with its tools (neo4j-admin)."
+                )
+
+    def outline(self) -> Iterator[str]:
+        for name, job in self.jobs.items():
+            times = job.timetable
+            due = f"next due {times.show(times.after(time.time()))}" if times else "no schedule"
+            yield f"{name}: {', '.join(key for key, _ in job.steps())}; {due}"
+
+
+def read_jobs(file: str | os.PathLike[str], only: str | None = None) -> JobsFile:
+    """With `only`, the other jobs are left unread, so that their mistakes can't stop it."""
+    path = Path(file).expanduser().absolute()
+    top = _parsed(path)
+    tables = top.pop("jobs", None)
+    if not isinstance(tables, dict) or not tables:
+        raise InputError(f"{path} has no jobs. Give each a table of its own: [jobs.NAME].")
+    if only is not None and only not in tables:
+        raise InputError(f"{path} has no job {only!r}. Choose from {', '.join(tables)}.")
+    jobs, mistakes = {}, []
+    try:
+        Defaults.model_validate(top)
+    except ValidationError as error:
+        mistakes += [_mistake(each, [], top, Defaults) for each in error.errors()]
+        top = {}
+    for name in tables if only is None else [only]:
+        table = tables[name]
+        if not _NAME.fullmatch(name):
+            mistakes.append(f"jobs.{name}: Use up to 64 letters, digits, - and _ for a name.")
+        if not isinstance(table, dict):
+            mistakes.append(f"jobs.{name}: It must be a table. Write [jobs.NAME] above it.")
+            continue
+        if not table.keys() & STEPS:
+            mistakes.append(f"jobs.{name}: It has no step. Add one of {', '.join(STEPS)}.")
+        try:
+            jobs[name] = Job.model_validate(top | table, context={"folder": path.parent})
+        except ValidationError as error:
+            mistakes += [_mistake(each, ["jobs", name], table, Job) for each in error.errors()]
+    if mistakes:
+        lines = dict.fromkeys(mistakes)
+        raise InputError("\n  ".join([f"Nothing was run, because {path} needs mending:", *lines]))
+    return JobsFile(path, jobs)
+
+
+def as_keys(message: str) -> str:
+    """A message about command-line options, for someone who wrote them as keys."""
+    return re.sub(r"(?<![\w-])--([a-z][a-z-]+)", lambda match: match[1].replace("-", "_"), message)
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is no jobs file. Name a TOML file of at most 1 MB.")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
+
+
+def _mistake(error: Mapping[str, Any], keys: list[str], given: Any, table: type[Table]) -> str:
+    """Follows the error's location through the file as written; pydantic adds parts to it."""
+    keys = list(keys)
+    for part in error["loc"]:
+        if isinstance(given, list) and isinstance(part, int):
+            keys[-1] += f"[{part + 1}]"
+            given = given[part]
+        elif isinstance(given, dict) and isinstance(part, str):
+            if part in given or part not in table.groups():
+                keys.append(part)
+                given = given.get(part)
+                table = STEPS.get(part, table) if table is Job else table
+    match error["type"]:
+        case "extra_forbidden":
+            known = table.known_keys()
+            near = get_close_matches(keys[-1], known, n=1)
+            remedy = f"Did you mean {near[0]}?" if near else f"Known here: {', '.join(known)}."
+            problem = f"There is no such key. {remedy}"
+        case "missing":
+            problem = "It is missing."
+        case "value_error":
+            problem = as_keys(str(error["ctx"]["error"]))
+        case "model_type" | "dataclass_type":
+            problem = "It must be a table."
+        case _:
+            problem = f"{error['msg'].replace('Input', 'It', 1)}."
+    return f"{'.'.join(keys)}: {problem}"
