@@ -7,14 +7,16 @@ import pandas as pd
 
 from delurk.analytics.lurking.graphs import window_reads
 from delurk.analytics.studies.findings import Findings
+from delurk.analytics.studies.growth import growth_line, preference, weekly_growth
 from delurk.analytics.studies.power_law import fit_power_law, share_at_least
 from delurk.analytics.studies.setting import Setting
-from delurk.model.arrays import Ints, pair_keys, run_starts
+from delurk.model.arrays import Ints, pair_keys
 from delurk.model.errors import MissingDataError
 from delurk.model.times import DAY
 
 RECEIVED, MADE = "lurkers per active user", "active users per lurker"
 _WEEK = 7 * DAY
+_CLEAR_PREFERENCE = 1.15
 _FIT_COLUMNS = ["exponent", "x_min", "tail", "ks"]
 
 
@@ -41,7 +43,8 @@ def attachment(setting: Setting) -> Findings:
         degrees = np.unique(users, return_counts=True)[1]
         fit, distribution = _distribution(degrees)
         growth = weekly_growth(users, weeks, last_week)
-        fits.append({"direction": direction, "users": len(degrees), **fit, **_line(growth)})
+        fit |= {**growth_line(growth), "preference": preference(users, weeks)}
+        fits.append({"direction": direction, "users": len(degrees), **fit})
         spreads.append(distribution.assign(direction=direction))
         growths.append(growth.assign(direction=direction))
     tables = {"fits": pd.DataFrame(fits), "degrees": _joined(spreads), "growth": _joined(growths)}
@@ -50,25 +53,6 @@ def attachment(setting: Setting) -> Findings:
         "ranking of the whole period."
     )
     return Findings(_sentence(tables["fits"], tables["degrees"]), tables, [note])
-
-
-def weekly_growth(users: Ints, weeks: Ints, last_week: int) -> pd.DataFrame:
-    """For each number of links that a user had when a week began, the mean gain in that week."""
-    keys, gains = np.unique(pair_keys(users, weeks), return_counts=True)
-    firsts, week = run_starts(keys >> 32), keys & 0xFFFFFFFF
-    total = gains.cumsum()
-    held = total - np.maximum.accumulate(np.where(firsts, total - gains, 0))
-    lasts = np.roll(firsts, -1)
-    waited = np.bincount(held, np.where(lasts, last_week, np.roll(week, -1)) - week)
-    gained = np.bincount(held, np.where(lasts, 0, np.roll(gains, -1)))
-    seen = np.flatnonzero(waited)
-    return pd.DataFrame(
-        {
-            "links": seen,
-            "user_weeks": waited[seen].astype(int),
-            "new_per_week": gained[seen] / waited[seen],
-        }
-    )
 
 
 def _weeks(times: Ints, setting: Setting) -> tuple[Ints, int]:
@@ -99,21 +83,6 @@ def _distribution(degrees: Ints) -> tuple[dict[str, object], pd.DataFrame]:
     return asdict(fit), table
 
 
-def _line(growth: pd.DataFrame) -> dict[str, float]:
-    """Least squares, with each point weighted by the weeks behind it."""
-    if len(growth) < 3 or growth["new_per_week"].nunique() == 1:
-        return dict.fromkeys(["slope", "intercept", "correlation"], np.nan)
-    points, weights = growth[["links", "new_per_week"]].to_numpy(), growth["user_weeks"].to_numpy()
-    moments = np.cov(points.T, fweights=weights)
-    slope = moments[0, 1] / moments[0, 0]
-    links, gain = np.average(points, axis=0, weights=weights)
-    return {
-        "slope": slope,
-        "intercept": gain - slope * links,
-        "correlation": moments[0, 1] / np.sqrt(moments[0, 0] * moments[1, 1]),
-    }
-
-
 def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
     table = pd.concat(parts, ignore_index=True)
     return table[["direction", *table.columns[:-1]]]
@@ -127,15 +96,12 @@ def _sentence(fits: pd.DataFrame, degrees: pd.DataFrame) -> str:
         f"Of the {len(audiences):,} active members whom lurkers read, the {len(best_read):,} most "
         f"read get {best_read.sum() / audiences.sum():.0%} of the lurkers' links."
     )
-    slope, correlation = fits["slope"].iloc[0], fits["correlation"].iloc[0]
-    if np.isnan(correlation):
+    slope, preferred = fits["slope"].iloc[0], fits["preference"].iloc[0]
+    if np.isnan(slope):
         return f"{spread} Too few links have times to tell whether an audience draws more lurkers."
-    if correlation < 0.3:
-        return (
-            f"{spread} Having more lurkers does not clearly bring new ones faster "
-            f"(correlation {correlation:.2f})."
-        )
+    if preferred < _CLEAR_PREFERENCE or slope <= 0:
+        return f"{spread} Having more lurkers does not clearly bring new ones faster."
     return (
         f"{spread} An audience draws more: an active member gains one more lurker a week for "
-        f"every {1 / slope:,.0f} that they have (correlation {correlation:.2f})."
+        f"every {1 / slope:,.0f} that they have."
     )

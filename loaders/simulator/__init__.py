@@ -15,7 +15,7 @@ from delurk.model.batch import Batch
 from delurk.model.errors import InputError
 from delurk.model.results import time_column
 
-SOURCE = "simulation"
+SOURCE = "delurk's simulator"
 _LIMITS = {"users": (20, 20_000_000), "days": (1, 36_500), "seed": (0, 2**63 - 1)}
 
 
@@ -50,7 +50,7 @@ def simulate(
                 table = draw_interactions(members, written, interactions, _stream(seed, 4), advance)
                 tables["interactions"] = table if posts else table.drop_columns("post")
         tables["users"] = roster_table(members, _stream(seed, 5))
-    return Batch(SOURCE, tables)
+    return Batch(f"{SOURCE} ({users} users; {days} days; seed {seed})", tables)
 
 
 def planted(users: int = 2_000, days: int = 364, seed: int = 0) -> pd.DataFrame:

@@ -9,8 +9,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import zeta
 
 from delurk.analytics.studies import measures
-from delurk.analytics.studies.attachment import weekly_growth
 from delurk.analytics.studies.fuzzy import best_clustering, choose_fuzzifier, fuzzy_c_means
+from delurk.analytics.studies.growth import weekly_growth
 from delurk.analytics.studies.power_law import fit_power_law
 
 

@@ -1,0 +1,91 @@
+"""`demo`: the first thing that a newcomer sees."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from delurk.cli.output import print_table
+from delurk.cli.terminal import note, printable
+from delurk.model.errors import InputError
+
+if TYPE_CHECKING:
+    from delurk.api.community import Community
+
+commands = typer.Typer()
+
+_SHOWN = 5
+_COLUMNS = ["rank", "user", "name", "state", "reads", "read_by", "posts"]
+
+
+@commands.command(rich_help_panel="Start here")
+def demo(
+    context: typer.Context,
+    users: Annotated[int, typer.Option(metavar="N", help="How many members to simulate.")] = 1_000,
+    days: Annotated[int, typer.Option(metavar="N", help="How long a history.")] = 364,
+    seed: Annotated[int, typer.Option(metavar="N", help="Another seed, another community.")] = 0,
+) -> None:
+    """Try delurk on a simulated community, in ./delurk-demo unless --workspace is given."""
+    from delurk.api.demo import DEMO_WORKSPACE, demo
+
+    if _typed(context, "uri"):
+        raise InputError("The demo never writes to your own server. Leave out --uri.")
+    workspace = str(context.obj.workspace) if _typed(context, "workspace") else DEMO_WORKSPACE
+    community = context.with_resource(demo(workspace, users=users, days=days, seed=seed))
+    totals = community.status().attrs["totals"]
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in totals.items())
+    print(printable(f"A simulated community is in {workspace}: {counts}."))
+    _suggest(workspace, *_show(community))
+
+
+def _typed(context: typer.Context, option: str) -> bool:
+    """Whether a global option was on the command line. The environment names real data."""
+    source = context.find_root().get_parameter_source(option)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def _show(community: Community) -> tuple[str, str]:
+    """Prints the top lurkers and a strategy. Gives the strategy's target and source."""
+    lurkers = community.rank(top=_SHOWN)
+    print("\nThe top lurkers, who read many members and say little:\n")
+    print_table(lurkers[_COLUMNS])
+
+    target = lurkers.iloc[0]
+    pairs = community.engage(top=1)
+    return target["user"], pairs
+
+
+def _suggest(workspace: str, target: str, source: str) -> None:
+    tries = {
+        "rank": "more lurkers, with the evidence",
+        f"explain {target}": "why they rank first",
+        f"seek {target} --source {source}": "more ways to win their follow",
+        "engage": "who should reach out to whom",
+        "report": "a page to forward",
+        "serve": "all of it in your browser",
+    }
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    start, width = join([*_program(), "--workspace", workspace]), max(map(len, tries))
+    print("\nTry next:\n")
+    for command, purpose in tries.items():
+        print(printable(f"  {start} {command:<{width}}  # {purpose}"))
+    print(printable(f"\nFor your own data: {join(_program())} load --help"), flush=True)
+    if os.environ.get("DELURK_URI"):
+        note("Unset DELURK_URI first, or these commands will go to the server that it names.")
+
+
+def _program() -> list[str]:
+    """How to start this delurk again, which may not be on the PATH."""
+    started = Path(sys.argv[0])
+    if started.stem != "delurk":
+        return [sys.executable, "-m", "delurk"]
+    found = shutil.which("delurk")
+    same = found and Path(found).resolve().parent == started.resolve().parent
+    return ["delurk" if same else sys.argv[0]]

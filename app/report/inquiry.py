@@ -1,0 +1,139 @@
+"""Runs the studies on one community with one set of options, so that they share their rankings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from delurk.analytics.lurking.hidden import hidden_users
+from delurk.analytics.lurking.states import Cutoffs
+from delurk.analytics.studies import STUDIES
+from delurk.analytics.studies.attachment import attachment
+from delurk.analytics.studies.evaluations import ranking_findings
+from delurk.analytics.studies.findings import Findings
+from delurk.analytics.studies.overlaps import newcomers, zero_contributors
+from delurk.analytics.studies.responsiveness import responsiveness
+from delurk.analytics.studies.setting import choose_setting
+from delurk.analytics.studies.structure import structure
+from delurk.analytics.studies.topics import topics
+from delurk.analytics.studies.trends import trends
+from delurk.model import progress
+from delurk.model.errors import InputError, MissingDataError
+from delurk.model.times import Moment, to_datetime
+from delurk.report.overview import Earlier, Overview, overview_of
+
+if TYPE_CHECKING:
+    from delurk.api.ranking import Names
+    from delurk.api.studies import Studies
+    from delurk.report.sections import Section
+
+SEEKING = "seeking"
+_OWNERS = {"count_reactions": "zero-contributors", "clusters": "trends", "topics": "topics"}
+_PERIOD = ("since", "until", "last")
+_LISTED = ("exclude", "include")
+_CUTOFFS = ("active_within", "gone_after", "new_within")
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = "recent"
+    graph: str | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    last: str | None = None
+    every: str | None = None
+    exclude: Names = None
+    include: Names = None
+    active_within: str | None = None
+    gone_after: str | None = None
+    new_within: str | None = None
+    count_reactions: bool | None = None
+    clusters: int | None = None
+    topics: int | None = None
+
+    def given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def for_study(self, name: str) -> Self:
+        """Refuses an unknown study, and an option that this one would ignore."""
+        _check_name(name, list(STUDIES))
+        for option, owner in _OWNERS.items():
+            if getattr(self, option) and owner != name:
+                raise InputError(f"--{option.replace('_', '-')} is only for `study {owner}`.")
+        return self
+
+
+class Inquiry:
+    def __init__(self, community: Studies, options: Options) -> None:
+        self._community, self._options = community, options
+        history = community.history()
+        hidden = hidden_users(history.users, **options.given(*_LISTED))
+        chosen = options.given("method", "graph", "every", *_PERIOD)
+        self._setting = choose_setting(history, hidden, **chosen)
+
+    def findings(self, name: str) -> Findings:
+        setting, given = self._setting, self._options.given
+        studies: dict[str, Callable[[], Findings]] = {
+            "structure": lambda: structure(setting),
+            "zero-contributors": lambda: zero_contributors(setting, **given("count_reactions")),
+            "newcomers": lambda: newcomers(setting),
+            "attachment": lambda: attachment(setting),
+            "responsiveness": lambda: responsiveness(setting),
+            "trends": lambda: trends(setting, **given("clusters")),
+            "topics": lambda: topics(setting, **given("topics")),
+            "methods": self._methods,
+            SEEKING: self._seeking,
+        }
+        _check_name(name, list(studies))
+        return studies[name]()
+
+    def notes_for(self, name: str) -> list[str]:
+        """The evaluations describe their own windows."""
+        return [] if name in ("methods", SEEKING) else self._setting.notes
+
+    def section(self, name: str) -> Section:
+        from delurk.report.sections import missing_section, section_of  # a table needs no plotly
+
+        try:
+            return section_of(name, self.findings(name))
+        except MissingDataError as error:
+            return missing_section(name, str(error))
+
+    def sections(self, seeking: bool | None) -> list[Section]:
+        applies = len(self._setting.history.follows) > 0 if seeking is None else seeking
+        names, sections = [*STUDIES, *[SEEKING] * applies], []
+        with progress.task("Running the studies", len(names)) as advance:
+            for name in names:
+                sections.append(self.section(name))
+                advance(1)
+        return sections
+
+    def overview(self, top: int) -> Overview:
+        """The community as it stands at the period's end."""
+        given, setting = self._options.given, self._setting
+        cutoffs, standing = Cutoffs(**given(*_CUTOFFS)), given("until", *_LISTED, *_CUTOFFS)
+        members, earlier = self._community.members(**standing), None
+        if setting.period.timed:
+            at = to_datetime(cutoffs.before(setting.period.until)[0])
+            lurked = self._community.members(**standing | {"until": at, "state": "lurking"})
+            earlier = Earlier(pd.Timestamp(at), lurked["user"])
+        lurkers = self._community.rank(top=top, **given("method", "graph", *_PERIOD) | standing)
+        return overview_of(setting, members, earlier, lurkers, cutoffs, top)
+
+    def _methods(self) -> Findings:
+        options = self._options.given("graph", *_PERIOD, *_LISTED)
+        by_window = self._community.evaluate_ranking(
+            by_window=True, every=self._setting.every, **options
+        )
+        return ranking_findings(by_window)
+
+    def _seeking(self) -> Findings:
+        raise MissingDataError("pending")
+
+
+def _check_name(name: str, known: list[str]) -> None:
+    if name not in known:
+        raise InputError(f"There is no study {name!r}. Choose from {', '.join(known)}.")

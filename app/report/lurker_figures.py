@@ -1,0 +1,147 @@
+"""The figures of the structure study, and of Q1 to Q5."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from delurk.analytics.studies.attachment import MADE, RECEIVED
+from delurk.analytics.studies.findings import Findings
+from delurk.analytics.studies.setting import EVERYONE
+from delurk.report.style import GREY, colour, faded, figure, line, percent_axis
+
+
+def structure(findings: Findings) -> list[go.Figure]:
+    windows = findings.table[findings.table["scope"] == "window"]
+    graphs = list(windows.groupby("graph", sort=False))
+    return [
+        figure(
+            title,
+            [
+                line(str(graph), index, rows["since"], rows[column])
+                for index, (graph, rows) in enumerate(graphs)
+            ],
+            yaxis={"rangemode": "tozero"},
+        )
+        for column, title in (("users", "Members with a link"), ("mean_degree", "Links per member"))
+        if graphs
+    ]
+
+
+def zero_contributors(findings: Findings) -> list[go.Figure]:
+    return [_shares("Zero-contributors in each group", findings.table, "share_of_group")]
+
+
+def newcomers(findings: Findings) -> list[go.Figure]:
+    tops = findings.table[findings.table["group"] != EVERYONE]
+    return [
+        _shares("Newcomers in each group", findings.table, "share_of_group"),
+        _shares("Newcomers who are top lurkers", tops, "share_of_newcomers"),
+    ]
+
+
+def _shares(title: str, table: pd.DataFrame, column: str) -> go.Figure:
+    if table["since"].nunique() <= 1:
+        traces = [go.Bar(x=list(table["group"]), y=list(table[column]), marker_color=colour(0))]
+    else:
+        traces = _group_lines(table, "since", column)
+    return figure(title, traces, yaxis=percent_axis(column.replace("_", " ")))
+
+
+def _group_lines(table: pd.DataFrame, x: str, y: str) -> list[go.Scatter]:
+    return [
+        line(str(group), None if group == EVERYONE else index, rows[x], rows[y])
+        for index, (group, rows) in enumerate(table.groupby("group", sort=False))
+    ]
+
+
+def attachment(findings: Findings) -> list[go.Figure]:
+    fits = findings.table.set_index("direction")
+    spreads, growths = [], []
+    for index, (direction, title) in enumerate(
+        [(RECEIVED, "Lurkers that an active member has"), (MADE, "Active members a lurker reads")]
+    ):
+        fit = fits.loc[direction].to_dict()
+        degrees, growth = (
+            table[table["direction"] == direction]
+            for table in (findings.tables["degrees"], findings.tables["growth"])
+        )
+        traces = [
+            line("observed", index, degrees["links"], degrees["share_at_least"], mode="markers")
+        ]
+        if pd.notna(fit["exponent"]):
+            label = f"power law, exponent {fit['exponent']:.2f}, KS {fit['ks']:.3f}"
+            traces.append(line(label, None, degrees["links"], degrees["fitted"], mode="lines"))
+        spreads.append(
+            figure(
+                title,
+                traces,
+                xaxis={"type": "log", "title": direction, "dtick": "D2"},
+                yaxis={"type": "log", "title": "share with at least as many", "dtick": 1},
+            )
+        )
+        if pd.notna(fit["slope"]):
+            ends = growth["links"].iloc[[0, -1]]
+            label = f"slope {fit['slope']:.2g}, correlation {fit['correlation']:.2f}"
+            sizes = 4 + 10 * (growth["user_weeks"] / growth["user_weeks"].max()) ** 0.3
+            marker = {"size": list(sizes), "color": colour(index), "opacity": 0.7}
+            points = growth["links"], growth["new_per_week"]
+            traces = [
+                line(
+                    "observed; larger with more weeks",
+                    index,
+                    *points,
+                    mode="markers",
+                    marker=marker,
+                ),
+                line(label, None, ends, fit["intercept"] + fit["slope"] * ends, mode="lines"),
+            ]
+            growths.append(
+                figure(
+                    "Links gained, by links held",
+                    traces,
+                    xaxis={"title": direction},
+                    yaxis={"title": "new links a week", "rangemode": "tozero"},
+                )
+            )
+    return spreads + growths
+
+
+def responsiveness(findings: Findings) -> list[go.Figure]:
+    traces = _group_lines(findings.table, "days", "share_within")
+    return [
+        figure(
+            "Time until the next response",
+            traces,
+            xaxis={"title": "days"},
+            yaxis=percent_axis("responses within that time"),
+        )
+    ]
+
+
+def trends(findings: Findings) -> list[go.Figure]:
+    figures, curves = [], findings.tables["centroids"]
+    reach = 1.1 * curves[["lower_quartile", "upper_quartile", "centroid"]].abs().max(axis=None)
+    for index, cluster in enumerate(findings.table.to_dict("records")):
+        rows = curves[curves["cluster"] == cluster["cluster"]]
+        band = go.Scatter(
+            name="middle half",
+            x=[*rows["since"], *rows["since"][::-1]],
+            y=[*rows["upper_quartile"], *rows["lower_quartile"][::-1]],
+            fill="toself",
+            fillcolor=faded(index, 0.18),
+            mode="none",
+            hoverinfo="skip",
+        )
+        figures.append(
+            figure(
+                f"Group {cluster['cluster']}: {cluster['trend']} ({cluster['users']:,})",
+                [band, line("typical", index, rows["since"], rows["centroid"])],
+                height=260,
+                yaxis={
+                    "title": "lurking, in SD from own mean",
+                    "range": [-reach, reach],
+                    "zeroline": True,
+                    "zerolinecolor": GREY,
+                },
+            )
+        )
+    return figures
