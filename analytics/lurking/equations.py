@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from delurk.analytics.lurking.graphs import Graph
-from delurk.analytics.lurking.ranked import Ranked, denoised, in_rank_order
+from delurk.analytics.lurking.scored import Parts
 from delurk.analytics.lurking.solver import Solution, fixed_point
 from delurk.model.arrays import Floats
-from delurk.model.windows import Window
 
 _THREADED_EDGES = 500_000  # below this, starting a thread costs more than it saves
 
@@ -22,20 +21,12 @@ class Equations:
     consumption: Floats  # in()
     production: Floats  # out()
     edge_weights: Floats | None = None
-    jump: Floats | None = None  # sums to 1; None is uniform
     in_factor: Floats | float = 1.0  # multiplies L_in
     out_factor: Floats | float = 1.0  # multiplies L_out
 
-    def rank(self, window: Window, damping: float) -> Ranked:
-        found = self.solve(damping)
-        scores = denoised(found.scores)
-        return in_rank_order(window, self.graph.users, scores, None, found.steps, found.residual)
-
     def solve(self, damping: float) -> Solution:
         size = len(self.graph)
-        if not size:
-            return Solution(np.empty(0), 0, 0.0)
-        teleport = (1 - damping) * (1 / size if self.jump is None else self.jump)
+        teleport = (1 - damping) / size
         in_scale = damping * self.in_factor / self.production
 
         def step(scores: Floats) -> Floats:
@@ -46,7 +37,15 @@ class Equations:
             received += teleport
             return received
 
-        return fixed_point(step, np.full(size, 1 / size) if self.jump is None else self.jump)
+        return fixed_point(step, np.full(size, 1 / size))
+
+    def shares(self, scores: Floats, damping: float) -> Parts:
+        """The three terms of Eq. 1, as fractions of each user's score."""
+        received, passed_on = self.flows(scores)
+        reading = damping * self.in_factor / self.production * received
+        base = np.full(len(scores), (1 - damping) / len(scores))
+        terms = {"from_reading": reading, "from_readers": reading * passed_on, "base": base}
+        return {name: term / (reading * (1 + passed_on) + base) for name, term in terms.items()}
 
     def flows(self, scores: Floats) -> tuple[Floats, Floats]:
         """The sum over whom each user reads in L_in, and the whole of L_out."""
@@ -83,6 +82,10 @@ class Equations:
         of_readers = self._read_by @ self.consumption
         scale: Floats = self.out_factor * self.consumption / np.where(of_readers, of_readers, 1)
         return scale
+
+
+def apportioned(scores: Floats, shares: Parts) -> Parts:
+    return {name: scores * share for name, share in shares.items()}
 
 
 def smoothed_degrees(graph: Graph) -> tuple[Floats, Floats]:

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from delurk.analytics.lurking.graphs import Reads, split_pairs, window_reads
+from delurk.analytics.lurking.graphs import Reads, counted, split_pairs, window_reads
 from delurk.analytics.lurking.plan import Plan
 from delurk.analytics.lurking.ranked import Ranked
 from delurk.analytics.lurking.states import STATES, Cutoffs, member_states
-from delurk.model.arrays import Ints, pair_keys, run_starts
+from delurk.model.arrays import Ints, pair_keys
 from delurk.model.batch import TEXT
 from delurk.model.history import History, Users
 from delurk.model.lookup import display_names
@@ -26,13 +26,13 @@ def ranking_table(
     history: History,
     plan: Plan,
     rankings: Sequence[Ranked],
-    rows: Sequence[Ints],
+    top: int | None = None,
     cutoffs: Cutoffs | None = None,
 ) -> pd.DataFrame:
-    """`rows` says, for each ranking, which of its places to show."""
-    shown = [ranked.users[places] for ranked, places in zip(rankings, rows, strict=True)]
+    """The first `top` users of each ranking."""
+    shown = [ranked.users[:top] for ranked in rankings]
     windows = [ranked.window for ranked in rankings]
-    sizes = [len(places) for places in rows]
+    sizes = [len(codes) for codes in shown]
     users = np.concatenate(shown)
     ends = np.repeat([plan.known_until(window) for window in windows], sizes)
     members = member_states(history, ends, cutoffs, users)
@@ -44,9 +44,9 @@ def ranking_table(
     columns = {
         "since": time_column(np.repeat([window.since for window in windows], sizes)),
         "until": time_column(np.repeat([window.until for window in windows], sizes)),
-        "rank": np.concatenate(rows) + 1,
+        "rank": np.concatenate([np.arange(1, size + 1) for size in sizes]),
         "user": text_column(history.users.id.take(users)),
-        "score": np.concatenate([r.scores[at] for r, at in zip(rankings, rows, strict=True)]),
+        "score": np.concatenate([ranked.scores[:top] for ranked in rankings]),
         "name": text_column(history.users.name.take(users)),
         "state": state_column(members.states),
         "reads": reads,
@@ -72,9 +72,8 @@ def counted_pairs(reads: Reads, users: Ints, size: int) -> tuple[Ints, Ints, Int
     wanted = np.zeros(size, dtype=bool)
     wanted[users] = True
     touched = wanted.take(reads.reader) | wanted.take(reads.author)
-    pairs = np.sort(pair_keys(reads.reader[touched], reads.author[touched]))
-    starts = np.flatnonzero(run_starts(pairs))
-    return *split_pairs(pairs[starts]), np.diff(starts, append=len(pairs))
+    pairs, times = counted(np.sort(pair_keys(reads.reader[touched], reads.author[touched])))
+    return *split_pairs(pairs), times
 
 
 def _links(history: History, period: Window, graph: str, users: Ints) -> tuple[Ints, ...]:

@@ -79,12 +79,14 @@ def has_follows(history: History, until: int = FOREVER) -> bool:
 def window_reads(history: History, window: Window, graph: str) -> Reads:
     """The events that make a window's edges: its interactions, or the follows alive at its end.
 
-    Where nobody has followed anyone yet, all interactions so far stand in for follows.
+    Where nobody has followed anyone yet, a pair's first interaction stands in for a follow.
     """
     if graph == "interactions":
         return interactions_in(history, window)
     if not has_follows(history, window.until):
-        return interactions_in(history, Window(until=window.until))
+        reads = interactions_in(history, Window(until=window.until))
+        first = np.sort(np.unique(pair_keys(reads.reader, reads.author), return_index=True)[1])
+        return Reads(reads.at[first], reads.reader[first], reads.author[first])
     follows = history.follows.within(Window(until=window.until))
     alive = follows.until >= window.until
     if alive.all():
@@ -110,6 +112,12 @@ def distinct_pairs(reads: Reads) -> Ints:
     pairs.sort()
     first = run_starts(pairs)
     return pairs if first.all() else pairs[first]
+
+
+def counted(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct values of the sorted `keys`, and how often each occurs."""
+    starts = np.flatnonzero(run_starts(keys))
+    return keys[starts], np.diff(starts, append=len(keys))
 
 
 def split_pairs(pairs: Ints) -> tuple[Ints, Ints]:

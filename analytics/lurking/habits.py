@@ -4,15 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from delurk.analytics.lurking.graphs import Graph, Reads, graph_of, window_reads
+from delurk.analytics.lurking.activity import posts_begin
+from delurk.analytics.lurking.graphs import (
+    Graph,
+    Reads,
+    counted,
+    graph_of,
+    split_pairs,
+    window_reads,
+)
 from delurk.analytics.lurking.inputs import Inputs
-from delurk.model.arrays import Floats, pair_keys, run_starts
-from delurk.model.history import History
+from delurk.analytics.lurking.scored import Parts
+from delurk.model.arrays import Bools, Floats, Ints, pair_keys
 from delurk.model.times import DAY
 from delurk.model.windows import Window
 
-MEMORY_WEEKS = 52
-_WEEK = 7 * DAY
+MEMORY_DAYS = 364
 _CODE_BITS, _WEEK_BITS = 28, 7  # a reader, a week and an author share one sort key
 
 
@@ -21,36 +28,49 @@ class Habits:
     graph: Graph  # one edge for each act of reading, so pairs repeat
     shares: Floats  # each edge's part of its reader's week
     weeks: Floats  # for each user on the graph, the decayed weeks in which they read
-    posting_days: Floats
+    posting_days: Floats  # where no posts are loaded, the days on which they were read
+
+    def parts(self, users: Bools) -> Parts:
+        return {"reading_weeks": self.weeks[users], "posting_days": self.posting_days[users]}
 
 
 def remembered(window: Window) -> Window:
     """The year before the window's end, or the window if that is longer."""
-    return Window(min(window.since, window.until - MEMORY_WEEKS * _WEEK), window.until)
+    return Window(min(window.since, window.until - MEMORY_DAYS * DAY), window.until)
 
 
-def habits(inputs: Inputs, window: Window, half_life: float) -> Habits:
-    reads = window_reads(inputs.history, remembered(window), inputs.graph)
-    graph, shares = _weekly_shares(reads, window.until, half_life)
+def habits(inputs: Inputs, window: Window, half_life: float, volume: float = 0) -> Habits:
+    """A week with n acts of reading weighs n ** `volume`."""
+    history, period = inputs.history, remembered(window)
+    decay = np.exp2(np.arange(MEMORY_DAYS + 1) / -half_life)
+    reads = window_reads(history, period, inputs.graph)
+    ages = _ages(reads.at, window.until)
+    graph, shares = _weekly_shares(reads, ages // 7, decay[::7], volume)
     weeks = np.bincount(graph.reader, shares, minlength=len(graph)).astype(float, copy=False)
-    return Habits(graph, shares, weeks, _posting_days(inputs.history, graph, window, half_life))
+    if posts_begin(history) < window.until:
+        posts = history.posts.within(period)
+        days = _active_days(graph, posts.author, _ages(posts.at, window.until), decay, 0)
+    else:
+        days = _active_days(graph, reads.author, ages, decay, volume)
+    return Habits(graph, shares, weeks, days)
 
 
-def _weekly_shares(reads: Reads, until: int, half_life: float) -> tuple[Graph, Floats]:
-    # What is older than the memory, such as a standing follow, counts as one week at its edge.
-    age = (until - 1 - np.maximum(reads.at, until - 1 - MEMORY_WEEKS * _WEEK)) // _WEEK
-    keys = (reads.reader.astype(np.int64) << _WEEK_BITS | age) << _CODE_BITS | reads.author
+def _ages(times: Ints, until: int) -> Ints:
+    """In days. What is older than the memory, such as a standing follow, counts at its edge."""
+    return (until - 1 - np.maximum(times, until - 1 - MEMORY_DAYS * DAY)) // DAY
+
+
+def _weekly_shares(reads: Reads, weeks: Ints, decay: Floats, volume: float) -> tuple[Graph, Floats]:
+    keys = (reads.reader.astype(np.int64) << _WEEK_BITS | weeks) << _CODE_BITS | reads.author
     keys.sort()
     reader_weeks = keys >> _CODE_BITS
-    starts = np.flatnonzero(run_starts(reader_weeks))
-    sizes = np.diff(starts, append=len(keys))
-    decay = 0.5 ** (7 * np.arange(MEMORY_WEEKS + 1) / half_life)
-    shares = np.repeat(decay[reader_weeks[starts] & (2**_WEEK_BITS - 1)] / sizes, sizes)
-    return graph_of(reader_weeks >> _WEEK_BITS, keys & (2**_CODE_BITS - 1)), shares
+    distinct, sizes = counted(reader_weeks)
+    shares = decay[distinct & (2**_WEEK_BITS - 1)] * sizes ** (volume - 1.0)
+    graph = graph_of(reader_weeks >> _WEEK_BITS, keys & (2**_CODE_BITS - 1))
+    return graph, np.repeat(shares, sizes)
 
 
-def _posting_days(history: History, graph: Graph, window: Window, half_life: float) -> Floats:
-    posts = history.posts.within(remembered(window))
-    keys = np.sort(pair_keys(posts.author, (window.until - 1 - posts.at) // DAY))
-    keys = keys[run_starts(keys)]
-    return graph.tally(keys >> 32, np.exp2((keys & 0xFFFFFFFF) / -half_life))
+def _active_days(graph: Graph, users: Ints, ages: Ints, decay: Floats, volume: float) -> Floats:
+    distinct, sizes = counted(np.sort(pair_keys(users, ages)))
+    users, ages = split_pairs(distinct)
+    return graph.tally(users, decay[ages] * sizes**volume)

@@ -1,7 +1,8 @@
 """What a ranking method is given: the events, the choice of graph, and its parameters."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from delurk.model.errors import InputError
 from delurk.model.history import History
@@ -30,6 +31,13 @@ class Settings:
             )
         if self.half_life is not None and not self.half_life >= 1:
             raise InputError(f"--half-life is {self.half_life}. It must be 1 day or more.")
+
+    @classmethod
+    def of(cls, *given: float | None) -> "Settings":
+        """From the first fields' values in order, where None stands for the default."""
+        pairs = zip(fields(cls), given, strict=False)
+        chosen: dict[str, Any] = {f.name: float(value) for f, value in pairs if value is not None}
+        return cls(**chosen)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from delurk.analytics.lurking.graphs import has_follows
+from delurk.analytics.lurking.graphs import has_follows, interactions_in
 from delurk.analytics.lurking.habits import remembered
 from delurk.analytics.lurking.inputs import GRAPHS, MONTH, Settings
 from delurk.analytics.lurking.methods import METHODS, method_named
@@ -17,6 +17,8 @@ from delurk.model.history import History
 from delurk.model.saved import SavedRanking
 from delurk.model.times import DAY, FOREVER, NO_TIME, Moment, day_start, shift, to_millis
 from delurk.model.windows import Window, choose_period
+
+STAND_IN = "Where there are no follows, a pair's first interaction stands in for one."
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,9 @@ def plan_ranking(
     graph = choose_graph(history, graph, end)
     if cumulative and not every:
         raise InputError("--cumulative needs a series of windows. Add --every, such as 28d.")
-    if METHODS[method].needs_interactions and not len(history.interactions):
-        raise MissingDataError(
-            f"`{method}` counts interactions, and none are loaded. Load some, or use --method lr."
-        )
+    check_inputs(history, method)
 
-    stand_in = graph == "follows" and not has_follows(history, end)
-    edges = history.follows if graph == "follows" and not stand_in else history.interactions
-    timed = edges.span() is not None
+    timed = is_timed(history, graph, end)
     span = history.span() if timed or graph == "follows" else None
     if method == "recent" and not timed:
         method = "lr"
@@ -113,8 +110,12 @@ def plan_ranking(
     elif open_start and not METHODS[method].needs_times and _untimed_interactions(history):
         windows = [Window(until=period.until)]
 
-    if graph == "follows" and not has_follows(history, windows[0].until):
-        notes.append("Where there are no follows, a pair's first interaction stands in for one.")
+    if (
+        graph == "follows"
+        and not has_follows(history, windows[0].until)
+        and interactions_in(history, Window(until=windows[0].until))
+    ):
+        notes.append(STAND_IN)
     if windows[0].since != NO_TIME and (untimed := _untimed_interactions(history)):
         notes.append(f"{untimed:,} interactions have no time, and are in no window.")
     open_end = until is None and windows[-1].until == period.until
@@ -136,6 +137,21 @@ def choose_graph(history: History, graph: str | None = None, until: int = FOREVE
         return graph
     interacting = len(history.interactions.within(Window(until=until)))
     return "follows" if not interacting and has_follows(history, until) else "interactions"
+
+
+def check_inputs(history: History, method: str) -> None:
+    if METHODS[method].needs_interactions and not len(history.interactions):
+        raise MissingDataError(
+            f"`{method}` counts interactions, and none are loaded. Load some, or use `lr`."
+        )
+
+
+def is_timed(history: History, graph: str, until: int) -> bool:
+    """Whether the events that make the graph's edges have times."""
+    following = graph == "follows" and (
+        has_follows(history, until) or not len(history.interactions)
+    )
+    return (history.follows if following else history.interactions).span() is not None
 
 
 def _latest_month(history: History, period: Window, graph: str, open_end: bool) -> Window:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from delurk.analytics.lurking.scored import Scored
 from delurk.model.arrays import Bools, Floats, Ints, pair_keys, run_starts
 from delurk.model.windows import Window
 
@@ -28,32 +29,22 @@ class Ranked:
 
     def without(self, hidden: Bools) -> "Ranked":
         """Leaves out the users whose code is marked. The others keep their scores."""
+        if not hidden.any():
+            return self
         kept = ~hidden[self.users]
         return replace(
             self, users=self.users[kept], scores=self.scores[kept], merit=self.merit[kept]
         )
 
 
-def in_rank_order(
-    window: Window,
-    users: Ints,
-    scores: Floats,
-    merit: Floats | None = None,
-    steps: int = 0,
-    residual: float = 0.0,
-) -> Ranked:
-    """Ranks users who are given in the order of their codes."""
-    merit = scores if merit is None else merit
-    order = descending(merit)
-    return Ranked(window, users[order], scores[order], merit[order], steps, residual)
+def in_rank_order(window: Window, scored: Scored) -> Ranked:
+    order = descending(scored.scores if scored.merit is None else scored.merit)
+    scores = scored.scores[order]
+    merit = scores if scored.merit is None else scored.merit[order]
+    return Ranked(window, scored.users[order], scores, merit, scored.steps, scored.residual)
 
 
 def descending(values: Floats) -> Ints:
     """A stable order, highest first. Two vectorised sorts beat NumPy's stable one."""
     order = np.argsort(-values)
     return np.sort(pair_keys(np.cumsum(run_starts(values[order])), order)) & 0xFFFFFFFF
-
-
-def denoised(values: Floats) -> Floats:
-    """Rounds to about 12 digits, so that the order of a sum can't part users who tie."""
-    return ((values.view(np.int64) + 0x800) & ~0xFFF).view(np.float64)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from delurk.analytics.lurking.inputs import Inputs, Settings
-from delurk.analytics.lurking.methods import method_named
+from delurk.analytics.lurking.methods import Ranker, method_named
 from delurk.analytics.lurking.ranked import Ranked
 from delurk.model.history import History
 from delurk.model.parallel import spread
@@ -20,7 +20,7 @@ def rank_window(
     """A window without edges gives an empty ranking."""
     chosen = method_named(method)
     inputs = Inputs(history, graph, settings or Settings())
-    return chosen.rank(chosen.prepare(inputs, [window]), window)
+    return chosen.on(inputs, [window]).rank(window)
 
 
 def rank_windows(
@@ -34,5 +34,5 @@ def rank_windows(
     chosen = method_named(method)
     if not windows:
         return []
-    shared = chosen.prepare(Inputs(history, graph, settings or Settings()), windows)
-    return spread(f"Ranking by {method}", chosen.rank, shared, windows)
+    shared = chosen.on(Inputs(history, graph, settings or Settings()), windows)
+    return spread(f"Ranking by {method}", Ranker.rank, shared, windows)

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from delurk.analytics.lurking.activity import Activity, activity_of, posts_begin
+from delurk.analytics.lurking.choices import Several, chosen, several
 from delurk.model.arrays import Bools, Ints
 from delurk.model.errors import InputError
 from delurk.model.history import History
@@ -24,6 +25,19 @@ class Cutoffs:
     active_within: str = "28d"  # a post this recent is active; unseen for longer is drifting away
     gone_after: str = "90d"
     new_within: str = "28d"
+
+    @classmethod
+    def of(
+        cls, active_within: str | None, gone_after: str | None, new_within: str | None
+    ) -> "Cutoffs":
+        """None stands for the default. A slip is refused here, before any long work."""
+        cutoffs = cls(
+            active_within or cls.active_within,
+            gone_after or cls.gone_after,
+            new_within or cls.new_within,
+        )
+        cutoffs.before(0)
+        return cutoffs
 
     def before(self, now: int) -> tuple[int, int, int]:
         """The three as times."""
@@ -46,6 +60,16 @@ class Members:
     def are(self, *states: State) -> Bools:
         return np.isin(self.states, [STATES.index(state) for state in states])
 
+    def counts(self) -> dict[State, int]:
+        counts = np.bincount(self.states, minlength=len(STATES)).tolist()
+        return dict(zip(STATES, counts, strict=True))
+
+
+def states_named(names: Several) -> list[State]:
+    """All of them, if none is named. A hyphen may stand for a space."""
+    named = chosen([name.replace("-", " ") for name in several(names)], STATES, "--state")
+    return [state for state in STATES if state in named or not named]
+
 
 def member_states(
     history: History,
@@ -58,8 +82,8 @@ def member_states(
     users = np.arange(len(history.users)) if users is None else users
     ends, end_of_row = np.unique(until, return_inverse=True)
     until, end_of_row = (np.broadcast_to(values, len(users)) for values in (until, end_of_row))
-    start, newest = history.span() or (0, 0)
-    nows = [day_start(newest) + DAY if end == FOREVER else end for end in ends.tolist()]
+    start, _ = history.span() or (0, 0)
+    nows = [moment_of(history, end) for end in ends.tolist()]
     limits = np.array([(now, *(cutoffs or Cutoffs()).before(now)) for now in nows], dtype=np.int64)
     now, lately, gone, new = (column[end_of_row] for column in limits.reshape(-1, 4).T)
     done = activity_of(history, users, until, lately)
@@ -89,6 +113,11 @@ def member_states(
         list(rules.values()), [STATES.index(state) for state in rules], STATES.index("lurking")
     )
     return Members(users, states, done)
+
+
+def moment_of(history: History, until: int) -> int:
+    _, newest = history.span() or (0, 0)
+    return day_start(newest) + DAY if until == FOREVER else until
 
 
 def _produces_undated(history: History, until: Ints, done: Activity, dated: Bools) -> Bools:

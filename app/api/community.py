@@ -4,15 +4,19 @@ import os
 
 from delurk.api.crawling import Crawling
 from delurk.api.database import Database
+from delurk.api.evaluating import Evaluating
 from delurk.api.jobs import Jobs
 from delurk.api.loading import Loading
+from delurk.api.membership import Membership
 from delurk.api.querying import Querying
 from delurk.api.ranking import Ranking
 from delurk.api.seeking import Seeking
 from delurk.api.studies import Studies
 
 
-class Community(Jobs, Studies, Crawling, Seeking, Ranking, Loading, Querying, Database):
+class Community(
+    Jobs, Studies, Crawling, Seeking, Ranking, Membership, Evaluating, Loading, Querying, Database
+):
     """A community's store, and everything that can be asked of it."""
 
 

@@ -1,25 +1,36 @@
-"""The default: LurkerRank on a year of habits, in which steady reading counts, and not volume."""
+"""The default: LurkerRank on a year of habits, in which steady reading counts far more than volume.
 
-import numpy as np
+docs/lurker-methods.md says how the constants were chosen.
+"""
 
-from delurk.analytics.lurking.equations import Equations
+from delurk.analytics.lurking.equations import Equations, apportioned
 from delurk.analytics.lurking.graphs import window_users
 from delurk.analytics.lurking.habits import habits
 from delurk.analytics.lurking.inputs import Inputs
-from delurk.analytics.lurking.ranked import Ranked, denoised, in_rank_order
+from delurk.analytics.lurking.scored import NOBODY, Parts, Scored, denoised
 from delurk.model.windows import Window
 
 HALF_LIFE = 168
+POSTING_DAY = 1 / 3  # what it adds to out()
+# A follow is made once and then stands, so their number says more.
+VOLUME = {"interactions": 0.1, "follows": 0.5}
 
 
-def rank(inputs: Inputs, window: Window) -> Ranked:
-    found = habits(inputs, window, inputs.settings.half_life or HALF_LIFE)
-    graph = found.graph
-    production = 1 + found.posting_days / 2
-    jump = (found.weeks / production) ** 2
-    equations = Equations(graph, 1 + found.weeks, production, found.shares, jump / np.sum(jump))
-    solved = equations.solve(inputs.settings.damping)
-    present = window_users(inputs.history, window, inputs.graph)[graph.users]
-    scores = solved.scores[present]
+def score(inputs: Inputs, window: Window) -> Scored:
+    settings = inputs.settings
+    found = habits(inputs, window, settings.half_life or HALF_LIFE, VOLUME[inputs.graph])
+    present = window_users(inputs.history, window, inputs.graph)[found.graph.users]
+    if not present.any():
+        return NOBODY
+    production = 1 + POSTING_DAY * found.posting_days
+    equations = Equations(found.graph, 1 + found.weeks, production, found.shares)
+    solved = equations.solve(settings.damping)
+    scores = (solved.scores * (found.weeks / production) ** 2)[present]
     scores = denoised(scores / scores.sum())
-    return in_rank_order(window, graph.users[present], scores, None, solved.steps, solved.residual)
+
+    def parts() -> Parts:
+        shares = equations.shares(solved.scores, settings.damping)
+        terms = apportioned(scores, {name: share[present] for name, share in shares.items()})
+        return terms | found.parts(present)
+
+    return Scored(found.graph.users[present], scores, parts, solved.steps, solved.residual)

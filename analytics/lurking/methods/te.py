@@ -7,8 +7,8 @@ import numpy as np
 
 from delurk.analytics.lurking.graphs import Graph, graph_of, split_pairs, window_graph
 from delurk.analytics.lurking.inputs import MONTH, Inputs
-from delurk.analytics.lurking.methods.ts import rank_weighted
-from delurk.analytics.lurking.ranked import Ranked
+from delurk.analytics.lurking.methods.ts import score_weighted
+from delurk.analytics.lurking.scored import Scored
 from delurk.analytics.lurking.signals import Signals, pair_signals, user_signals
 from delurk.model.arrays import Floats, Ints, run_starts
 from delurk.model.times import DAY
@@ -45,10 +45,10 @@ def prepare(inputs: Inputs, windows: Sequence[Window]) -> Past:
     return Past(inputs, signals, pairs, np.array(ends)[debuts])
 
 
-def rank(past: Past, window: Window) -> Ranked:
+def score(past: Past, window: Window) -> Scored:
     if window.until not in past.signals:  # it ends inside a sub-window
         past = prepare(past.inputs, [window])
-    return rank_weighted(past.inputs, window, _graph(past, window), *past.signals[window.until])
+    return score_weighted(past.inputs, _graph(past, window), *past.signals[window.until])
 
 
 def _graph(past: Past, window: Window) -> Graph:

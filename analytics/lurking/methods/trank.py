@@ -12,7 +12,7 @@ from delurk.analytics.lurking.graphs import (
     window_reads,
 )
 from delurk.analytics.lurking.inputs import Inputs
-from delurk.analytics.lurking.ranked import Ranked, denoised, in_rank_order
+from delurk.analytics.lurking.scored import NOBODY, Parts, Scored, denoised
 from delurk.analytics.lurking.solver import fixed_point
 from delurk.model.arrays import Floats, Ints, pair_keys
 from delurk.model.times import DAY
@@ -22,10 +22,10 @@ STALE = 1e-6  # the freshness of a time before the window
 _TOLERANCE_SHARE = 3 / 4  # of the window; the rest is the window of interest
 
 
-def rank(inputs: Inputs, window: Window) -> Ranked:
+def score(inputs: Inputs, window: Window) -> Scored:
     graph = window_graph(inputs.history, window, inputs.graph)
     if not len(graph):
-        return in_rank_order(window, graph.users, np.empty(0))
+        return NOBODY
     of_links, of_users = _freshness_and_activity(inputs, window, graph)
     in_degree = np.maximum(graph.in_degree, 1)
     of_users += [np.bincount(graph.reader, link, len(graph)) / in_degree for link in of_links]
@@ -44,7 +44,12 @@ def rank(inputs: Inputs, window: Window) -> Ranked:
 
     found = fixed_point(step, jump)
     scores = denoised(found.scores)
-    return in_rank_order(window, graph.users, scores, None, found.steps, found.residual)
+
+    def parts() -> Parts:
+        walked = walk @ scores
+        return {"from_reading": walked, "base": scores - walked}
+
+    return Scored(graph.users, scores, parts, found.steps, found.residual)
 
 
 def _among_readers(graph: Graph, values: Floats) -> Floats:

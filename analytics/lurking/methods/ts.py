@@ -2,27 +2,25 @@
 
 import numpy as np
 
-from delurk.analytics.lurking.equations import Equations, smoothed_degrees
+from delurk.analytics.lurking.equations import Equations, apportioned, smoothed_degrees
 from delurk.analytics.lurking.graphs import Graph, split_pairs, window_graph
 from delurk.analytics.lurking.inputs import Inputs
-from delurk.analytics.lurking.ranked import Ranked, denoised, in_rank_order
+from delurk.analytics.lurking.scored import NOBODY, Parts, Scored, denoised
 from delurk.analytics.lurking.signals import Signals, pair_signals, user_signals
 from delurk.model.windows import Window
 
 
-def rank(inputs: Inputs, window: Window) -> Ranked:
+def score(inputs: Inputs, window: Window) -> Scored:
     history = inputs.history
     graph = window_graph(history, window, inputs.graph)
-    return rank_weighted(
-        inputs, window, graph, user_signals(history, window), pair_signals(history, window)
+    return score_weighted(
+        inputs, graph, user_signals(history, window), pair_signals(history, window)
     )
 
 
-def rank_weighted(
-    inputs: Inputs, window: Window, graph: Graph, users: Signals, pairs: Signals
-) -> Ranked:
+def score_weighted(inputs: Inputs, graph: Graph, users: Signals, pairs: Signals) -> Scored:
     if not len(graph):
-        return in_rank_order(window, graph.users, np.empty(0))
+        return NOBODY
     settings = inputs.settings
     own = graph.tally(users.keys, users.weights(settings))
     own[own == 0] = 1
@@ -47,4 +45,9 @@ def rank_weighted(
         merit = denoised(np.log(received * (1 + passed_on) / (own * production)) - reading)
     scores = settings.damping * np.exp(merit) + (1 - settings.damping) / len(graph)
     scores /= scores.sum()
-    return in_rank_order(window, graph.users, scores, merit, found.steps, found.residual)
+
+    def parts() -> Parts:
+        terms = apportioned(scores, equations.shares(found.scores, settings.damping))
+        return terms | {"posting_weight": own, "reading_weight": reading}
+
+    return Scored(graph.users, scores, parts, found.steps, found.residual, merit)
