@@ -39,7 +39,7 @@ def _load_tables(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="CSV, TSV, edge lists, JSON Lines, Parquet or Excel, gzipped or not; "
             "`-` is standard input.",
         ),
@@ -60,7 +60,7 @@ def _load_tables(
 
 
 def _load_export(
-    context: typer.Context, paths: Annotated[list[str], typer.Argument(metavar="PATH...")]
+    context: typer.Context, paths: Annotated[list[str], typer.Argument(metavar="PATH")]
 ) -> None:
     _load(context, paths)
 

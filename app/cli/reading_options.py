@@ -16,7 +16,7 @@ def _option(name: str, metavar: str | None, help: str) -> object:
 
 Columns = Annotated[
     str | None,
-    _option("--columns", "LIST", "By position (follower,followee,-,time) or name (actor=Sender)."),
+    _option("--columns", "LIST", "By position (actor,owner,-,time) or by name (actor=From)."),
 ]
 Where = Annotated[str | None, _option("--where", "TEST", 'Only the rows that pass: "rating>0".')]
 Header = Annotated[
@@ -30,10 +30,11 @@ Separator = Annotated[
 ]
 Sheet = Annotated[str | None, _option("--sheet", "NAME", "Which sheet of a workbook.")]
 DateOrder = Annotated[
-    str | None, _option("--date-order", "dmy|mdy|ymd", "How to read a date such as 01/02/2026.")
+    str | None, _option("--date-order", "ORDER", "dmy, mdy or ymd, for a date such as 01/02/2026.")
 ]
 TimeUnit = Annotated[
-    str | None, _option("--time-unit", "s|ms|us|ns|d|excel", "What a time that is a number counts.")
+    str | None,
+    _option("--time-unit", "UNIT", "What a numeric time counts: s, ms, us, ns, d or excel."),
 ]
 KeepIds = Annotated[
     bool, _option("--keep-ids", None, "Take ids that look rounded, such as 1.2E+18, as written.")

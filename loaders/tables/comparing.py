@@ -44,7 +44,9 @@ def run_test(rows: Rows, test: Test) -> Bools:
 
     if test.value and not is_id and (is_time or _DATE.match(test.value)):
         millis = rows.times(column, open_ended=role == "until")
-        return compare(millis, _moment(test.value, rows.request.reading)) & (millis != NO_TIME)
+        return compare(
+            pa.array(millis, mask=millis == NO_TIME), _moment(test.value, rows.request.reading)
+        )
     if re.match(NUMBER, test.value) and not (test.sign == "=" and (is_id or test.quoted)):
         numbers = read_numbers(cells)
         if test.sign != "=" and np.isnan(numbers).any():

@@ -38,7 +38,9 @@ def read_delimited(blocks: Iterator[Lines], request: Request) -> Grid:
         at = next((at for at, line in enumerate(head) if line.strip() and line[0] != "%"), 0)
         head[at] = "\n"
     chosen = request.reading.separator_mark or (told[1] if told else declared_separator(head))
-    samples = {mark: list(islice(_rows(head, mark), SAMPLE)) for mark in chosen or _SEPARATORS}
+    seen = "".join(head)
+    marks = chosen or [mark for mark in _SEPARATORS if mark in seen or mark == ","]
+    samples = {mark: list(islice(_rows(head, mark), SAMPLE)) for mark in marks}
     separator = max(samples, key=lambda mark: _fit(samples[mark], request))
     if usual_width(samples[separator]) < 2 and not chosen:
         separator = ","

@@ -25,7 +25,7 @@ def read_frame(frame: pd.DataFrame, request: Request) -> Grid:
         in_index = frame.reset_index(allow_duplicates=True)
         if not request.listed or len(request.listed) == in_index.shape[1]:
             frame = in_index
-    unnamed = list(frame.columns) == list(range(frame.shape[1]))
+    unnamed = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     layout = request.layout(None if unnamed else [*map(str, frame.columns)], frame.shape[1])
     cells = [arrow_column(values) for _, values in frame.items()]
     chunks = (

@@ -105,6 +105,7 @@ class Request:
                 f"{self.source} has {width} column{'s' * (width != 1)} and no header that says "
                 f"what is in them. Name them in order, as in --columns {example}"
                 + (", or give the right --separator." if width == 1 else ".")
+                + " One with a name of your own can be tested by --where." * (width > 3)
             )
         return list(roles[:width])
 

@@ -118,7 +118,8 @@ def _row_lines(first: int, text: Ints, quoted_with: str | None) -> Ints:
     ends = Quoted.scan(text.tobytes(), quoted_with).row_ends() if quoted_with else breaks
     starts = np.append(0, ends[:-1] + 1)
     starts = starts[(text[starts] != NEWLINE) & (text[starts] != RETURN)]
-    return first + np.searchsorted(breaks, starts)
+    lines: Ints = first + np.searchsorted(breaks, starts)
+    return lines
 
 
 def _single_spaced(text: Ints, quoted: Quoted | None) -> Ints:
@@ -132,4 +133,4 @@ def _single_spaced(text: Ints, quoted: Quoted | None) -> Ints:
     text = np.where(blank, np.int8(SPACE), text)
     kept = ~(blank & np.roll(blank | (text == NEWLINE), 1))
     text, blank = text[kept], blank[kept]
-    return text[~(blank & np.roll(text == NEWLINE, -1))]
+    return np.delete(text, blank & np.roll(text == NEWLINE, -1))

@@ -39,6 +39,5 @@ def _span(events: pa.Table) -> str:
         return "It has no times."
     first, last = (show_time(end.value) for end in pc.min_max(events["time"]).values())
     untimed = events["time"].null_count
-    return f"Times: {first} to {last}, UTC" + (
-        f"; none in {untimed:,} of the rows." if untimed else "."
-    )
+    span = first if first == last else f"{first} to {last}"
+    return f"Times: {span}, UTC" + (f"; none in {untimed:,} of the rows." if untimed else ".")
