@@ -33,3 +33,13 @@ $(BIN)/python:
 .venv/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	@touch $@
+
+# Needs Node 20 with its headers, a C++ compiler and PostgreSQL's pg_ctl.
+.PHONY: test-bluesky
+test-bluesky: .venv/installed-dev build/bluesky/installed
+	$(BIN)/pytest -m slow tests/bluesky
+
+build/bluesky/installed:
+	npm install --prefix $(@D) --ignore-scripts @atproto/dev-env@0.3.215
+	npm_config_build_from_source=true npm rebuild --prefix $(@D) better-sqlite3
+	@touch $@
