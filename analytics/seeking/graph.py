@@ -36,6 +36,12 @@ class Lists:
         self.matrix = matrix
         self.sizes: Ints = np.diff(matrix.indptr)
 
+    @classmethod
+    def between(cls, links: Follows, size: int) -> Self:
+        """Everyone's followees. No pair may be there twice."""
+        rows = np.arange(len(links), dtype=np.int32)
+        return cls(sparse.csr_array((rows, (links.follower, links.followee)), shape=(size, size)))
+
     def of(self, user: int) -> tuple[Ints, Ints]:
         """The users on one list, and the links to them."""
         start, stop = self.matrix.indptr[user : user + 2]
@@ -52,24 +58,17 @@ class Coverage:
 
     followees: Bools
     followers: Bools
+    whole: Bools  # both
     fetched: Bools  # their lists were read, at least in part
     gone: Bools  # deactivated: they can neither follow nor be followed
 
     @classmethod
-    def of(cls, users: Users, links: Follows) -> Self:
-        fetched = users.crawled != NO_TIME
-        if fetched.any():
-            # A link between two users who were not crawled came from a file, which is whole.
-            filed = ~fetched[links.follower] & ~fetched[links.followee]
-            fetched[links.follower[filed]] = fetched[links.followee[filed]] = True
-        else:
-            fetched = ~fetched
-        followees, followers = fetched & ~users.followees_cut, fetched & ~users.followers_cut
-        return cls(followees, followers, fetched, users.deactivated)
-
-    @cached_property
-    def whole(self) -> Bools:
-        return self.followees & self.followers
+    def of(cls, users: Users) -> Self:
+        followees, followers = ~users.followees_cut, ~users.followers_cut
+        whole = followees & followers
+        return cls(
+            followees, followers, whole, whole | (users.crawled != NO_TIME), users.deactivated
+        )
 
 
 class FollowGraph:
@@ -77,12 +76,8 @@ class FollowGraph:
         """`links` are in time order, and hold no pair twice."""
         self.links, self.coverage = links, coverage
         self.size = len(coverage.fetched)
-        rows = np.arange(len(links), dtype=np.int32)
-        matrix = sparse.csr_array(
-            (rows, (links.follower, links.followee)), shape=(self.size, self.size)
-        )
-        self.followees = Lists(matrix)
-        self.followers = Lists(matrix.T.tocsr())
+        self.followees = Lists.between(links, self.size)
+        self.followers = Lists(self.followees.matrix.T.tocsr())
 
     @cached_property
     def degrees(self) -> Ints:
@@ -94,11 +89,8 @@ class FollowGraph:
             marked[users] = True
         return marked
 
-    def link(self, follower: int, followee: int) -> int:
-        """The row of this follow, or -1."""
-        users, links = self.followees.of(follower)
-        place = np.searchsorted(users, followee)
-        return int(links[place]) if place < len(users) and users[place] == followee else -1
+    def follows(self, follower: int, followee: int) -> bool:
+        return followee in self.followees.of(follower)[0]
 
 
 def find_sorted(values: Ints, among: Ints) -> tuple[Bools, Ints]:

@@ -8,15 +8,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from delurk.analytics.seeking.graph import Coverage, FollowGraph
+from delurk.analytics.seeking.graph import Coverage, FollowGraph, Lists
 from delurk.model import progress
-from delurk.model.arrays import pair_keys
+from delurk.model.arrays import Bools, Ints, pair_keys
 from delurk.model.errors import InputError, MissingDataError
 from delurk.model.history import Follows, History, Interactions, Users
 from delurk.model.times import FOREVER, show_time
 from delurk.model.windows import Window
 
 GRAPHS = ("follows", "interactions")
+_MOST_QUERIED = 100_000  # links
 _KEPT = 2  # networks per history; each holds an index as large as its links
 
 Kept = TypeVar("Kept")
@@ -27,6 +28,7 @@ class Network:
 
     def __init__(self, users: Users, spells: Follows, stand_in: bool = False) -> None:
         self.users, self.spells, self.stand_in = users, spells, stand_in
+        self.coverage = Coverage.of(users)
         self._kept: dict[object, Any] = {}
         self._locks: dict[object, RLock] = {}
 
@@ -41,12 +43,17 @@ class Network:
             return cast(Kept, self._kept[key])
 
     @property
-    def coverage(self) -> Coverage:
-        return self.kept("coverage", lambda: Coverage.of(self.users, self.spells))
-
-    @property
     def graph(self) -> FollowGraph:
         return self.kept("graph", lambda: self.graph_at(FOREVER))
+
+    def is_quicker_to_query(self, user: int) -> bool:
+        """Whether reading one user's instances beats indexing all the follows first."""
+        if self.stand_in or "graph" in self._kept:
+            return False
+        follower, followee = self.spells.follower, self.spells.followee
+        near = np.zeros(len(self.users), dtype=bool)
+        near[follower[followee == user]] = near[followee[follower == user]] = True
+        return np.count_nonzero(near[follower] | near[followee]) <= _MOST_QUERIED
 
     def graph_at(self, moment: int) -> FollowGraph:
         with progress.task("Indexing the follows"):
@@ -71,7 +78,7 @@ def network_of(history: History, graph: str | None = None, until: int = FOREVER)
         network = recent.pop((stand_in, until), None)
         if network is None:
             spells = (
-                _first_of_each_pair(history.interactions.within(past))
+                _stand_ins(history.interactions.within(past))
                 if stand_in
                 else _known_before(history.follows, until)
             )
@@ -92,9 +99,18 @@ def _known_before(spells: Follows, moment: int) -> Follows:
     return History(follows=spells).before(moment).follows
 
 
-def _first_of_each_pair(events: Interactions) -> Follows:
-    repeated = pd.Index(pair_keys(events.actor, events.owner), copy=False).duplicated()
-    first = np.flatnonzero(~repeated & (events.actor != events.owner))
+def _stand_ins(events: Interactions) -> Follows:
+    first = np.flatnonzero(is_first(events.actor, events.owner) & (events.actor != events.owner))
     return Follows.of(
         len(first), at=events.at[first], follower=events.actor[first], followee=events.owner[first]
     )
+
+
+def is_first(first: Ints, second: Ints) -> Bools:
+    """Marks each pair's first row."""
+    return ~pd.Index(pair_keys(first, second), copy=False).duplicated()
+
+
+def followees_in(spells: Follows, size: int) -> Lists:
+    """Whom each user began to follow in these spells."""
+    return Lists.between(spells[is_first(spells.follower, spells.followee)], size)

@@ -31,14 +31,15 @@ _MARGIN = 1 + 1e-12  # a product in another order is no gain
 
 
 def best_strategies(
-    graph: FollowGraph, goal: Prospect, source: int, patterns: tuple[int, ...], steps: int, top: int
-) -> tuple[Advice, dict[int, Prospect]]:
-    """The best `top` strategies, and the prospects of those whom they win.
+    habits: Habits, source: int, patterns: tuple[int, ...], steps: int, top: int
+) -> Advice:
+    """The best `top` strategies that win at most `steps` follows.
 
     A strategy must beat doing nothing, each of its follows must help the step that makes it, and
     with several steps it must beat each of those follows made alone.
     """
-    search = _Search(graph, goal, source, patterns, top)
+    goal = Prospect(habits, source, patterns)
+    search = _Search(habits.graph, goal, source, patterns, top)
     for length in range(1, steps + 1):  # short ones first: they raise the bar, and win ties
         search.grow((goal.user,), length)
     found = [strategy for *_, strategy in sorted(search.best, reverse=True)]
@@ -46,7 +47,7 @@ def best_strategies(
         f"The search was capped after {len(search.prospects) - 1:,} intermediates, the most "
         "promising first, so a better strategy of several steps may exist."
     )
-    return Advice(1 - goal.miss, found, (capped,) if search.capped else ()), search.prospects
+    return Advice(1 - goal.miss, found, search.prospects, (capped,) if search.capped else ())
 
 
 class _Search:
@@ -132,6 +133,6 @@ class _Search:
 
     def study(self, user: int) -> None:
         if user not in self.prospects:
-            habits = Habits(self.graph, user, self.patterns)
-            self.prospects[user] = Prospect(habits, self.source)
+            habits = Habits(self.graph, user)
+            self.prospects[user] = Prospect(habits, self.source, self.patterns)
             self.effort += habits.effort + _EFFORT_PER_USER + _EFFORT_PER_VIA * len(habits.via)

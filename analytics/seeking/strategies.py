@@ -1,6 +1,6 @@
 """What a strategy is, and where a source stands with someone whose follow they seek."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple, TypeAlias
@@ -9,7 +9,7 @@ import numpy as np
 
 from delurk.analytics.seeking.graph import FollowGraph, find_sorted
 from delurk.analytics.seeking.habits import Habits
-from delurk.analytics.seeking.patterns import FOLLOWED, FOLLOWING
+from delurk.analytics.seeking.patterns import ALL, FOLLOWED, FOLLOWING
 from delurk.model.arrays import Bools, Floats, Ints
 
 NOBODY = -1  # as a source, a brand-new user; as a follow, none
@@ -40,19 +40,21 @@ def wins_in(strategy: Strategy) -> list[int]:
 class Advice:
     idle: float  # the likelihood of doing nothing
     strategies: list[Strategy]  # the best first
+    prospects: Mapping[int, "Prospect"]  # of everyone whom they win
     notes: tuple[str, ...] = ()
 
 
 class Prospect:
     """Eq. 3 as a product of misses, 1 - confidence: one factor for each link of the source's."""
 
-    def __init__(self, habits: Habits, source: int) -> None:
-        graph = habits.graph
+    def __init__(self, habits: Habits, source: int, patterns: tuple[int, ...] = ALL) -> None:
+        graph, allowed = habits.graph, np.array([[pattern in patterns] for pattern in ALL])
         self.via, self.user = habits.via, habits.user
         self.support, self.preconditions = habits.support, habits.preconditions
-        self.confidence, self.confidence_if_won = habits.confidence, habits.confidence_if_won
-        self.measurable = habits.measurable
-        self.applies = habits.applies & (self.via != source)
+        self.confidence = habits.confidence * allowed
+        self.confidence_if_won = habits.confidence_if_won * allowed
+        self.measurable, self.followed_first = habits.measurable, habits.followed_first
+        self.applies = habits.applies & allowed & (self.via != source)
 
         self.standing = np.zeros_like(self.applies)  # the instances that hold already
         follows, followed = _linked(graph, source, self.via)

@@ -48,10 +48,10 @@ def percent(likelihood: float) -> str:
     return f"{100 * likelihood:.2g}%" if 1e-6 <= likelihood < 0.1 else f"{likelihood:.0%}"
 
 
-def evidence(network: Network, user: int, instance: Mapping[str, Any]) -> str:
+def evidence(network: Network, prospect: Prospect, instance: Mapping[str, Any]) -> str:
     """The counts behind an instance, as a clause."""
     pattern = PATTERNS.index(instance["pattern"])
-    name = name_of(network.users, user)
+    name = name_of(network.users, prospect.user)
     if instance["confidence"] is None:
         return "no count, as the list was not crawled in full"
     if not instance["preconditions"]:
@@ -62,7 +62,12 @@ def evidence(network: Network, user: int, instance: Mapping[str, Any]) -> str:
         support=f"{instance['support']:,}",
         total=f"{instance['preconditions']:,}",
     )
-    return clause if network.coverage.whole[user] else f"{clause}, in lists that were cut short"
+    if pattern == RECIPROCITY and prospect.followed_first:
+        verb = "responded to" if network.stand_in else "followed"
+        clause += f", and had {verb} {prospect.followed_first:,} of them first"
+    if not network.coverage.whole[prospect.user]:
+        clause += ", in lists that were cut short"
+    return clause
 
 
 def instances_behind(
@@ -103,12 +108,12 @@ def instances_behind(
 @dataclass(frozen=True)
 class Narrator:
     network: Network
-    prospects: Mapping[int, Prospect]
+    advice: Advice
     learned: bool
 
-    def table(self, target: int, advice: Advice) -> pd.DataFrame:
+    def table(self, target: int) -> pd.DataFrame:
         """Row 0 is doing nothing."""
-        strategies = [(Step(NOBODY, target, advice.idle),), *advice.strategies]
+        strategies = [(Step(NOBODY, target, self.advice.idle),), *self.advice.strategies]
         plans = [
             [self._record(step, strategy[:place]) for place, step in enumerate(strategy)]
             for strategy in strategies
@@ -124,7 +129,9 @@ class Narrator:
 
     def _record(self, step: Step, done: Strategy) -> dict[str, Any]:
         users = self.network.users
-        instances = instances_behind(self.network, self.prospects[step.win], step.follow, done)
+        instances = instances_behind(
+            self.network, self.advice.prospects[step.win], step.follow, done
+        )
         main = instances[0] if instances else {}
         keys = ("pattern", "intermediate", "intermediate_name", "support", "preconditions")
         return {
@@ -151,7 +158,7 @@ class Narrator:
         )
         return (
             f"{action} {winner} may {outcome} by {main['pattern']} "
-            f"({evidence(self.network, step.win, main)}); {figure}."
+            f"({evidence(self.network, self.advice.prospects[step.win], main)}); {figure}."
         )
 
 

@@ -4,6 +4,7 @@ import os
 
 from delurk.api.crawling import Crawling
 from delurk.api.database import Database
+from delurk.api.engaging import Engaging
 from delurk.api.evaluating import Evaluating
 from delurk.api.jobs import Jobs
 from delurk.api.loading import Loading
@@ -11,11 +12,23 @@ from delurk.api.membership import Membership
 from delurk.api.querying import Querying
 from delurk.api.ranking import Ranking
 from delurk.api.seeking import Seeking
+from delurk.api.seeking_evaluation import SeekingEvaluation
 from delurk.api.studies import Studies
 
 
 class Community(
-    Jobs, Studies, Crawling, Seeking, Ranking, Membership, Evaluating, Loading, Querying, Database
+    Jobs,
+    Studies,
+    Crawling,
+    Seeking,
+    SeekingEvaluation,
+    Engaging,
+    Ranking,
+    Membership,
+    Evaluating,
+    Loading,
+    Querying,
+    Database,
 ):
     """A community's store, and everything that can be asked of it."""
 

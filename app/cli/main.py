@@ -10,6 +10,7 @@ import typer
 from delurk.cli import (
     crawling,
     database,
+    engaging,
     evaluating,
     jobs,
     loading,
@@ -31,6 +32,7 @@ for group in (
     storing,
     ranking,
     seeking,
+    engaging,
     evaluating,
     studies,
     querying,

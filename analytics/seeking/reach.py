@@ -1,0 +1,62 @@
+"""A target's candidates: everyone whom a pattern links to them, and whom they don't follow yet."""
+
+import numpy as np
+
+from delurk.analytics.seeking.graph import find_sorted
+from delurk.analytics.seeking.habits import Habits
+from delurk.analytics.seeking.patterns import FOLLOWED, FOLLOWING
+from delurk.model.arrays import Floats, Ints, pair_keys, run_starts
+
+
+class Reach:
+    """Its work grows with the target's instances alone, and not with the number of users."""
+
+    def __init__(self, habits: Habits) -> None:
+        self.habits = habits
+        # A cell is a via and a direction. Sorting brings each user's cells together.
+        cells = 2 * np.arange(len(habits.via), dtype=np.int32)
+        keys = np.concatenate(
+            [
+                pair_keys(entries.user, entries.each(cells + side))
+                for side, entries in enumerate((habits.following, habits.followed))
+            ]
+        )
+        keys.sort()
+        users, self._cells = (keys >> 32).astype(np.int32), keys & 0xFFFFFFFF
+        self._starts = np.flatnonzero(run_starts(users))
+        everyone = users[self._starts]
+        self._open = ~habits.graph.coverage.gone[everyone]
+        self._open[find_sorted(np.append(habits.followees, habits.user), everyone)[1]] = False
+        self.users: Ints = everyone[self._open]
+
+    def totals(self, values: Floats) -> Floats:
+        """For each candidate, the sum over their instances of a table like those of `Habits`."""
+        values = np.where(self.habits.applies, values, 0)
+        by_cell = np.column_stack([values[side].sum(axis=0) for side in (FOLLOWING, FOLLOWED)])
+        return self._by_user(by_cell.take(self._cells))
+
+    def scores(self) -> Floats:
+        """The paper's likelihood, Eq. 3."""
+        with np.errstate(divide="ignore"):
+            return 0.0 - np.expm1(self.totals(np.log1p(-self.habits.confidence)))
+
+    def common_neighbours(self, direct: bool = False) -> Floats:
+        """Whichever way the links point. With `direct`, a link to the target counts as one."""
+        columns = self._cells >> 1
+        distinct = run_starts(columns)
+        distinct[self._starts] = True
+        if not direct:
+            distinct &= columns != self.habits.own_column
+        return self._by_user(distinct.astype(float))
+
+    def _by_user(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self._starts)[self._open]
+
+
+def best_first(scores: Floats, top: int | None = None) -> Ints:
+    """The positions of the highest scores. Ties stay in order, so they go by user id."""
+    rows = np.arange(len(scores))
+    if top is not None and top < len(scores):
+        least = np.partition(scores, -top)[-top]
+        rows = np.append(rows[scores > least], rows[scores == least][:top])
+    return rows[np.argsort(-scores[rows], kind="stable")[:top]]
