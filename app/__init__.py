@@ -14,6 +14,7 @@ from delurk.model.errors import DelurkError, InputError, MissingDataError, Trans
 if TYPE_CHECKING:
     from delurk.api.cluster import cluster
     from delurk.api.community import Community, open
+    from delurk.api.demo import demo
     from delurk.api.unstored import rank, read
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "MissingDataError",
     "TransientError",
     "cluster",
+    "demo",
     "open",
     "rank",
     "read",
@@ -32,6 +34,7 @@ __all__ = [
 _HOMES = {
     "cluster": "cluster",
     "Community": "community",
+    "demo": "demo",
     "open": "community",
     "rank": "unstored",
     "read": "unstored",

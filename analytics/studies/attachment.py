@@ -16,7 +16,7 @@ from delurk.model.times import DAY
 
 RECEIVED, MADE = "lurkers per active user", "active users per lurker"
 _WEEK = 7 * DAY
-_CLEAR_PREFERENCE = 1.15
+_CLEAR_PREFERENCE = 1.25  # above 1, as LurkerRank itself favours those who read the well read
 _FIT_COLUMNS = ["exponent", "x_min", "tail", "ks"]
 
 

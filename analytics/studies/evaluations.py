@@ -31,5 +31,25 @@ def ranking_findings(by_window: pd.DataFrame) -> Findings:
     return Findings(sentence, {"summary": summary, "windows": by_window}, notes_of(by_window))
 
 
-def seeking_findings() -> Findings:
-    raise NotImplementedError
+def seeking_findings(precision: pd.DataFrame) -> Findings:
+    """From the result of `evaluate seeking`."""
+    first = precision[
+        (precision["protocol"] == precision["protocol"].iloc[0]) & (precision["k"] == 10)
+    ]
+    at_ten = first.set_index("method")["precision"]
+    model = at_ten.index[0]
+    others = "".join(f"{at_ten[name]:.1%} for `{name}` and " for name in ["paper"] if name != model)
+    sentence = (
+        f"Of the ten members whom the `{model}` model expected someone to follow next, "
+        f"{at_ten[model]:.1%} were followed, against {others}{at_ten['RANDOM']:.1%} for a random "
+        "pick among those nearby."
+    )
+    tables = {"precision": precision}
+    if records := precision.attrs.get("calibration"):
+        tables["calibration"] = table = pd.DataFrame(records)
+        total = table.query("model == 'learned' and group == 'all'").iloc[0]
+        sentence += (
+            f" Its chances added up to {total['predicted']:,.0f} follows over three periods, and "
+            f"{total['real']:,} came about."
+        )
+    return Findings(sentence, tables, notes_of(precision))

@@ -44,7 +44,7 @@ class Setting:
             raise MissingDataError(f"This needs times, and the {self.graph} have none. Load them.")
         if len(self._rankings) < least:
             raise MissingDataError(
-                f"This needs {least} or more windows with {self.graph} in them, and there are "
+                f"This needs {least} or more windows with {self.graph} in them, and the data has "
                 f"{len(self._rankings)}. Load a longer history, or shorten --every."
             )
         return self._rankings
@@ -59,7 +59,7 @@ class Setting:
 def choose_setting(
     history: History,
     hidden: Bools,
-    method: str = "recent",
+    method: str = "lr",
     graph: str | None = None,
     *,
     since: Moment | None = None,
@@ -67,6 +67,8 @@ def choose_setting(
     last: str | None = None,
     every: str | None = None,
 ) -> Setting:
+    """The default is the paper's `lr`. `recent` rewards a long habit, so under it hardly a top
+    lurker would be new, and every regular would seem to lurk more and more."""
     plan = plan_ranking(history, method, graph, since=since, until=until, last=last, every=every)
     events = history.follows if plan.graph == "follows" else history.interactions
     if (events if len(events) else history.interactions).span() is None:
@@ -83,7 +85,8 @@ def choose_setting(
             history, method, graph, since=since, until=until, last=last, every=every
         )
     note = (
-        f"The period is {period}, in windows of {every}, ranked by `{plan.method}` on {plan.graph}."
+        f"The studies cover {period}, in windows of {every}, "
+        f"ranked by `{plan.method}` on the {plan.graph}."
     )
     if len(plan.windows) > 1 and plan.windows[-1].partial:
         plan = replace(plan, windows=plan.windows[:-1])

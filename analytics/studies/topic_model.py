@@ -14,10 +14,11 @@ from delurk.model.errors import MissingDataError
 from delurk.model.history import Posts
 
 SAMPLED_POSTS = 3_000
+_TOPICS = 6  # as many as a Sankey diagram shows clearly
 _VOCABULARY = 2_000
 _LEAST_POSTS = 3  # in which a term must occur
 _MOST_SHARE = 0.75  # of the posts, in which a term may occur
-_TAGGED_SHARE = 0.2  # of the posts; below it, text says more than tags
+_TAGGED_SHARE = 0.2  # of the posts must have several tags, or text says more
 _CHARACTERS = 600  # the opening of a text is enough to tell its topic
 _CHUNK = 100_000
 _STEPS = 5
@@ -29,11 +30,14 @@ class TopicModel:
     source: str  # "tags" or "text"
     terms: pa.Array
     weights: Floats  # P(term | topic), one row per topic
+    sampled: bool
 
     def top_terms(self, count: int) -> list[list[str]]:
+        """Each topic's likeliest terms, without those that only its prior gives it."""
+        orders = np.argsort(-self.weights, kind="stable")[:, :count]
         return [
-            self.terms.take(np.argsort(-row, kind="stable")[:count]).to_pylist()
-            for row in self.weights
+            self.terms.take(order[row[order] > 0.02 * row.max()]).to_pylist()
+            for row, order in zip(self.weights, orders, strict=True)
         ]
 
     def topics_of(self, posts: Posts) -> Ints:
@@ -48,29 +52,34 @@ class TopicModel:
         return found
 
 
-def fit_topics(posts: Posts, count: int) -> TopicModel:
-    tagged = _filled(pc.list_value_length(posts.tags))
-    worded = _filled(pc.binary_length(posts.text))
-    if not len(tagged) and not len(worded):
+def fit_topics(posts: Posts, count: int | None = None) -> TopicModel:
+    """`count` topics, or else 6, or fewer if there are too few terms for that."""
+    tags, letters = (
+        lengths.fill_null(0).to_numpy()
+        for lengths in (pc.list_value_length(posts.tags), pc.binary_length(posts.text))
+    )
+    if not tags.any() and not letters.any():
         raise MissingDataError(
             "Topics need posts with tags or text, and the period has none. Load them with "
             "`delurk load posts FILE` (columns author, time, post, and text or tags)."
         )
-    source, rows = (
-        ("tags", tagged) if len(tagged) > _TAGGED_SHARE * len(worded) else ("text", worded)
+    # LDA learns from terms that occur together, so lone tags, such as channels, tell it little.
+    sources = [("tags", np.flatnonzero(tags)), ("text", np.flatnonzero(letters))]
+    if (tags > 1).sum() < _TAGGED_SHARE * np.count_nonzero(letters):
+        sources.reverse()
+    for source, rows in sources:
+        sample = np.random.default_rng(0).choice(rows, min(len(rows), SAMPLED_POSTS), replace=False)
+        documents = _terms(posts[np.sort(sample)], source)
+        terms = _vocabulary(documents, source)
+        if (most := min(len(terms), len(documents))) >= (count or 2):
+            with progress.task("Learning topics"):
+                weights = _lda(_counts(documents, terms), count or min(most, _TOPICS))
+            totals = weights.sum(axis=1, keepdims=True)
+            order = np.argsort(-totals[:, 0], kind="stable")
+            return TopicModel(source, terms, (weights / totals)[order], len(sample) < len(rows))
+    raise MissingDataError(
+        f"Too few tags or words recur in the posts for {count or 2} topics. Load more posts."
     )
-    sample = np.random.default_rng(0).choice(rows, min(len(rows), SAMPLED_POSTS), replace=False)
-    documents = _terms(posts[np.sort(sample)], source)
-    terms = _vocabulary(documents, source)
-    if len(terms) < 2 * count:
-        raise MissingDataError(
-            f"Only {len(terms)} terms recur in the posts' {source}, too few for {count} topics. "
-            "Load more posts, or lower --topics."
-        )
-    with progress.task("Learning topics"):
-        weights = _lda(_counts(documents, terms), count)
-    totals = weights.sum(axis=1, keepdims=True)
-    return TopicModel(source, terms, (weights / totals)[np.argsort(-totals[:, 0], kind="stable")])
 
 
 def _lda(counts: sparse.csr_array, topics: int) -> Floats:
@@ -91,10 +100,6 @@ def _lda(counts: sparse.csr_array, topics: int) -> Floats:
     for _ in range(_STEPS):
         lda.partial_fit(counts)
     return np.asarray(lda.components_)
-
-
-def _filled(lengths: pa.Array) -> Ints:
-    return np.flatnonzero(lengths.fill_null(0).to_numpy())
 
 
 def _terms(posts: Posts, source: str) -> pa.Array:

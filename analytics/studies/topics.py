@@ -18,33 +18,34 @@ _MOST_TOPICS = 50
 _LISTED = 100  # lurkers of each topic
 
 
-def topics(setting: Setting, topics: int = 6) -> Findings:
-    if not 2 <= topics <= _MOST_TOPICS:
-        raise InputError(f"--topics is {topics}. It must be from 2 to {_MOST_TOPICS}.")
+def topics(setting: Setting, count: int | None = None) -> Findings:
+    if count is not None and not 2 <= count <= _MOST_TOPICS:
+        raise InputError(f"--topics is {count}. It must be from 2 to {_MOST_TOPICS}.")
     history = setting.history
     in_period = history.posts.within(setting.period)
-    model = fit_topics(in_period, topics)
+    model = fit_topics(in_period, count)
+    count = len(model.weights)
     terms = model.top_terms(8)
     labels = [f"{number}. {', '.join(words[:2])}" for number, words in enumerate(terms, 1)]
     of_posts = model.topics_of(history.posts)
     # Where interactions stand in for follows, it is they that have topics.
     kind = setting.graph if len(history.follows) else "interactions"
-    of_links = _link_topics(history, kind, of_posts, topics)
+    of_links = _link_topics(history, kind, of_posts, count)
 
     rankings = spread(
-        "Ranking each topic", _rank, (setting, kind, of_posts, of_links), range(topics)
+        "Ranking each topic", _rank, (setting, kind, of_posts, of_links), range(count)
     )
     overall = setting.rank_period(history)
     table = pd.DataFrame(
         {
             "topic": labels,
-            "posts": np.bincount(of_posts[-len(in_period) :] + 1, minlength=topics + 1)[1:],
+            "posts": np.bincount(of_posts[-len(in_period) :] + 1, minlength=count + 1)[1:],
             "users": [len(ranked) for ranked in rankings],
         }
     )
     for part in TOP_SHARES.values():
         shared = [np.isin(own.top(part), overall.top(part)).sum() for own in rankings]
-        table[f"overlap_top_{part * 100:.0f}"] = [share(count, sum(shared)) for count in shared]
+        table[f"overlap_top_{part * 100:.0f}"] = [share(own, sum(shared)) for own in shared]
     table["terms"] = [", ".join(words) for words in terms]
     if not table["users"].any():
         raise MissingDataError(
@@ -60,7 +61,7 @@ def topics(setting: Setting, topics: int = 6) -> Findings:
     )
     moves = topic_moves(setting, getattr(history, kind), of_links, labels)
     notes = [f"Topics are learned by LDA from the posts' {model.source}."]
-    if len(in_period) > SAMPLED_POSTS:
+    if model.sampled:
         notes.append(f"They come from a sample of {SAMPLED_POSTS:,} posts; every post gets one.")
     tables = {"topics": table, "lurkers": lurkers, "moves": moves}
     return Findings(_sentence(table, terms, moves), tables, notes)
@@ -98,7 +99,7 @@ def _listing(history: History, label: str, users: Ints) -> pd.DataFrame:
 def _sentence(table: pd.DataFrame, terms: list[list[str]], moves: pd.DataFrame) -> str:
     overlaps = table["overlap_top_25"]
     first = int(overlaps.fillna(table["users"]).argmax())
-    sentence = f"The topic with the most top lurkers is {', '.join(terms[first][:3])}."
+    sentence = f"The topic with the most top lurkers is “{', '.join(terms[first][:3])}”."
     changed = moves["users"].where(moves["from_topic"] != moves["to_topic"], 0)
     shares = changed.groupby(moves["group"]).sum() / moves.groupby("group")["users"].sum()
     if LURKERS in shares:

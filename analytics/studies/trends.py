@@ -14,8 +14,6 @@ from delurk.model.lookup import display_names
 _LEAST_WINDOWS = 4
 _LEAST_SERIES = 10
 _SAMPLED_SERIES = 2_000
-_CLEAR_SLOPE = 0.5  # a shape's correlation with time
-_FLAT = 0.1  # a shape's spread, where every series' own is 1
 
 
 def trends(setting: Setting, clusters: int | None = None) -> Findings:
@@ -41,7 +39,7 @@ def trends(setting: Setting, clusters: int | None = None) -> Findings:
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     centroids, memberships = clustering.centroids[order], memberships[:, order]
     nearest = memberships.argmax(axis=1)
-    shapes = np.array([_shape(centroid) for centroid in centroids])
+    shapes = np.array([_direction(series[nearest == index]) for index in range(len(order))])
 
     members = pd.DataFrame(
         {
@@ -102,13 +100,15 @@ def _interpolated(series: Floats) -> Floats:
     return np.asarray(before + (after - before) * progress)
 
 
-def _shape(centroid: Floats) -> str:
-    if centroid.std() < _FLAT:
-        return "steady"
-    slope = np.corrcoef(centroid, np.arange(len(centroid)))[0, 1]
-    if abs(slope) < _CLEAR_SLOPE:
-        return "up and down"
-    return "lurking more" if slope > 0 else "lurking less"
+def _direction(series: Floats) -> str:
+    """By the standardised series' mean correlation with time. Short series need a higher one,
+    since clustering finds rises and falls in noise too."""
+    points = series.shape[1]
+    time = np.arange(points) - (points - 1) / 2
+    correlation = (series @ time).mean() / (points * time.std())
+    if abs(correlation) < max(0.3, 1.5 / np.sqrt(points - 1)):
+        return "no clear trend"
+    return "lurking more" if correlation > 0 else "lurking less"
 
 
 def _sentence(members: pd.DataFrame) -> str:
@@ -116,5 +116,5 @@ def _sentence(members: pd.DataFrame) -> str:
     return (
         f"Of {len(members):,} regulars who have been among the top lurkers, {more:.0%} are in a "
         f"group that lurks more over time and {less:.0%} in one that lurks less; "
-        f"{abs(1 - more - less):.0%} show no clear direction."
+        f"{abs(1 - more - less):.0%} show no clear trend."
     )

@@ -11,7 +11,7 @@ from delurk.api.evaluating import Evaluating
 from delurk.api.export import check_destination
 from delurk.api.membership import Membership
 from delurk.api.ranking import Ranking
-from delurk.api.seeking import Seeking
+from delurk.api.seeking_evaluation import SeekingEvaluation
 from delurk.model.errors import InputError
 from delurk.model.results import check_top, first_rows, noted
 from delurk.model.workspace import written_whole
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from delurk.report.sections import Section
 
 
-class Studies(Seeking, Ranking, Membership, Evaluating):
+class Studies(SeekingEvaluation, Ranking, Membership, Evaluating):
     """Each method takes the fields of `delurk.report.inquiry.Options` as keywords: the period,
     `every`, `method`, `graph`, `exclude`, `include`, and the options of single studies."""
 

@@ -25,7 +25,7 @@ _SHOWN = 5
 _COLUMNS = ["rank", "user", "name", "state", "reads", "read_by", "posts"]
 
 
-@commands.command(rich_help_panel="Start here")
+@commands.command()
 def demo(
     context: typer.Context,
     users: Annotated[int, typer.Option(metavar="N", help="How many members to simulate.")] = 1_000,
@@ -57,15 +57,17 @@ def _show(community: Community) -> tuple[str, str]:
     print("\nThe top lurkers, who read many members and say little:\n")
     print_table(lurkers[_COLUMNS])
 
-    target = lurkers.iloc[0]
-    pairs = community.engage(top=1)
-    return target["user"], pairs
+    pair = community.engage(top=1).iloc[0]
+    strategies = community.seek(pair["user"], source=pair["helper"], top=1)
+    print(f"\nHow {pair['helper_name']}, who is active, can win the follow of {pair['name']}:\n")
+    print_table(strategies[["likelihood", "steps"]])
+    return pair["user"], pair["helper"]
 
 
 def _suggest(workspace: str, target: str, source: str) -> None:
     tries = {
         "rank": "more lurkers, with the evidence",
-        f"explain {target}": "why they rank first",
+        f"explain {target}": "why they rank there",
         f"seek {target} --source {source}": "more ways to win their follow",
         "engage": "who should reach out to whom",
         "report": "a page to forward",

@@ -10,6 +10,7 @@ import typer
 from delurk.cli import (
     crawling,
     database,
+    demo,
     engaging,
     evaluating,
     jobs,
@@ -27,6 +28,7 @@ from delurk.model.errors import DelurkError, InputError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 for group in (
+    demo,
     loading,
     crawling,
     storing,

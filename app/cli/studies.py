@@ -16,6 +16,14 @@ commands = typer.Typer()
 _TABLE_ROWS = 40
 _PANEL = "Single studies"
 
+Method = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="Any method of `rank`. The studies use lr by default, as the paper does.",
+        rich_help_panel="Method",
+    ),
+]
 Every = Annotated[
     str | None,
     typer.Option(
@@ -51,7 +59,7 @@ def study(
     table: Annotated[
         str | None, typer.Option(metavar="NAME", help="Another of the study's tables.")
     ] = None,
-    method: ranking.Method = "recent",
+    method: Method = None,
     graph: ranking.Graph = None,
     since: Since = None,
     until: Until = None,
@@ -84,7 +92,7 @@ def report(
         bool | None,
         typer.Option(help="Evaluate seeking too. By default, if follows are loaded."),
     ] = None,
-    method: ranking.Method = "recent",
+    method: Method = None,
     graph: ranking.Graph = None,
     since: Since = None,
     until: Until = None,

@@ -4,7 +4,12 @@ import plotly.graph_objects as go
 
 from delurk.analytics.lurking.evaluation import CHANCE
 from delurk.analytics.studies.findings import Findings
-from delurk.report.style import GREY, colour, figure, percent_axis
+from delurk.report.style import GREY, colour, figure, line, percent_axis
+
+_PROTOCOLS = {
+    "cut": "Precision after a single cut in time",
+    "paper": "Precision by the paper's protocol",
+}
 
 
 def methods(findings: Findings) -> list[go.Figure]:
@@ -42,4 +47,27 @@ def methods(findings: Findings) -> list[go.Figure]:
 
 
 def seeking(findings: Findings) -> list[go.Figure]:
-    return []
+    names = list(findings.table["method"].unique())
+    figures = [
+        figure(
+            _PROTOCOLS[str(protocol)],
+            [
+                line(name, None if name == "RANDOM" else index, own["k"], own["precision"])
+                for index, name in enumerate(names)
+                if len(own := rows[rows["method"] == name])
+            ],
+            xaxis={"title": "first k candidates", "type": "log", "tickvals": [1, 3, 10, 30, 100]},
+            yaxis=percent_axis("share who were followed"),
+        )
+        for protocol, rows in findings.table.groupby("protocol", sort=False)
+    ]
+    if "calibration" in findings.tables:
+        table = findings.tables["calibration"]
+        bands = table[table["group"].str.startswith("rated")]
+        traces = [line("as foretold", None, [0, 1], [0, 1], mode="lines")]
+        for index, (model, own) in enumerate(bands.groupby("model", sort=False)):
+            shares = (own[column] / own["pairs"] for column in ("predicted", "real"))
+            traces.append(line(str(model), index, *shares))
+        axes = {"xaxis": percent_axis("foretold"), "yaxis": percent_axis("came about")}
+        figures.append(figure("Do the chances come true?", traces, 360, **axes))
+    return figures

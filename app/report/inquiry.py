@@ -4,26 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from delurk.analytics.lurking.graphs import has_follows
 from delurk.analytics.lurking.hidden import hidden_users
 from delurk.analytics.lurking.states import Cutoffs
 from delurk.analytics.studies import STUDIES
 from delurk.analytics.studies.attachment import attachment
-from delurk.analytics.studies.evaluations import ranking_findings
+from delurk.analytics.studies.evaluations import ranking_findings, seeking_findings
 from delurk.analytics.studies.findings import Findings
 from delurk.analytics.studies.overlaps import newcomers, zero_contributors
 from delurk.analytics.studies.responsiveness import responsiveness
-from delurk.analytics.studies.setting import choose_setting
+from delurk.analytics.studies.setting import Setting, choose_setting
 from delurk.analytics.studies.structure import structure
 from delurk.analytics.studies.topics import topics
 from delurk.analytics.studies.trends import trends
 from delurk.model import progress
 from delurk.model.errors import InputError, MissingDataError
+from delurk.model.results import noted
 from delurk.model.times import Moment, to_datetime
-from delurk.report.overview import Earlier, Overview, overview_of
+from delurk.model.windows import choose_period
+from delurk.report.overview import Earlier, Overview, describe, overview_of
 
 if TYPE_CHECKING:
     from delurk.api.ranking import Names
@@ -31,6 +35,7 @@ if TYPE_CHECKING:
     from delurk.report.sections import Section
 
 SEEKING = "seeking"
+_TARGETS = 200  # of the seeking evaluation, which would else take longer than all the studies
 _OWNERS = {"count_reactions": "zero-contributors", "clusters": "trends", "topics": "topics"}
 _PERIOD = ("since", "until", "last")
 _LISTED = ("exclude", "include")
@@ -39,7 +44,7 @@ _CUTOFFS = ("active_within", "gone_after", "new_within")
 
 @dataclass(frozen=True)
 class Options:
-    method: str = "recent"
+    method: str | None = None
     graph: str | None = None
     since: Moment | None = None
     until: Moment | None = None
@@ -50,7 +55,7 @@ class Options:
     active_within: str | None = None
     gone_after: str | None = None
     new_within: str | None = None
-    count_reactions: bool | None = None
+    count_reactions: bool = False
     clusters: int | None = None
     topics: int | None = None
 
@@ -69,21 +74,25 @@ class Options:
 class Inquiry:
     def __init__(self, community: Studies, options: Options) -> None:
         self._community, self._options = community, options
-        history = community.history()
-        hidden = hidden_users(history.users, **options.given(*_LISTED))
-        chosen = options.given("method", "graph", "every", *_PERIOD)
-        self._setting = choose_setting(history, hidden, **chosen)
+        self._history = history = community.history()
+        self._hidden = hidden_users(history.users, **options.given(*_LISTED))
+        self._period = choose_period(history.span(), **options.given(*_PERIOD), whole_days=True)
+
+    @cached_property
+    def _setting(self) -> Setting:
+        chosen = self._options.given("method", "graph", "every", *_PERIOD)
+        return choose_setting(self._history, self._hidden, **chosen)
 
     def findings(self, name: str) -> Findings:
-        setting, given = self._setting, self._options.given
+        options = self._options
         studies: dict[str, Callable[[], Findings]] = {
-            "structure": lambda: structure(setting),
-            "zero-contributors": lambda: zero_contributors(setting, **given("count_reactions")),
-            "newcomers": lambda: newcomers(setting),
-            "attachment": lambda: attachment(setting),
-            "responsiveness": lambda: responsiveness(setting),
-            "trends": lambda: trends(setting, **given("clusters")),
-            "topics": lambda: topics(setting, **given("topics")),
+            "structure": lambda: structure(self._setting),
+            "zero-contributors": lambda: zero_contributors(self._setting, options.count_reactions),
+            "newcomers": lambda: newcomers(self._setting),
+            "attachment": lambda: attachment(self._setting),
+            "responsiveness": lambda: responsiveness(self._setting),
+            "trends": lambda: trends(self._setting, options.clusters),
+            "topics": lambda: topics(self._setting, options.topics),
             "methods": self._methods,
             SEEKING: self._seeking,
         }
@@ -103,7 +112,7 @@ class Inquiry:
             return missing_section(name, str(error))
 
     def sections(self, seeking: bool | None) -> list[Section]:
-        applies = len(self._setting.history.follows) > 0 if seeking is None else seeking
+        applies = has_follows(self._history, self._period.until) if seeking is None else seeking
         names, sections = [*STUDIES, *[SEEKING] * applies], []
         with progress.task("Running the studies", len(names)) as advance:
             for name in names:
@@ -113,15 +122,20 @@ class Inquiry:
 
     def overview(self, top: int) -> Overview:
         """The community as it stands at the period's end."""
-        given, setting = self._options.given, self._setting
+        given, period = self._options.given, self._period
         cutoffs, standing = Cutoffs(**given(*_CUTOFFS)), given("until", *_LISTED, *_CUTOFFS)
         members, earlier = self._community.members(**standing), None
-        if setting.period.timed:
-            at = to_datetime(cutoffs.before(setting.period.until)[0])
+        if period.timed:
+            at = to_datetime(cutoffs.before(period.until)[0])
             lurked = self._community.members(**standing | {"until": at, "state": "lurking"})
             earlier = Earlier(pd.Timestamp(at), lurked["user"])
-        lurkers = self._community.rank(top=top, **given("method", "graph", *_PERIOD) | standing)
-        return overview_of(setting, members, earlier, lurkers, cutoffs, top)
+        try:
+            lurkers = self._community.rank(top=top, **given("method", "graph", *_PERIOD) | standing)
+            notes = self._setting.notes
+        except MissingDataError as error:
+            lurkers, notes = noted(pd.DataFrame(), str(error)), []
+        basis = " ".join([describe(self._history, period), *notes])
+        return overview_of(basis, members, earlier, lurkers, cutoffs, top)
 
     def _methods(self) -> Findings:
         options = self._options.given("graph", *_PERIOD, *_LISTED)
@@ -131,7 +145,8 @@ class Inquiry:
         return ranking_findings(by_window)
 
     def _seeking(self) -> Findings:
-        raise MissingDataError("pending")
+        until = self._options.until
+        return seeking_findings(self._community.evaluate_seeking(targets=_TARGETS, until=until))
 
 
 def _check_name(name: str, known: list[str]) -> None:

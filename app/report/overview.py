@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from delurk.analytics.lurking.states import Cutoffs
-from delurk.analytics.studies.setting import Setting
+from delurk.model.history import History
 from delurk.model.results import first_rows, notes_of
+from delurk.model.times import show_time
+from delurk.model.windows import Window
 
 _TAKING_PART = ["active", "started posting", "newcomer", "lurking"]
 _TRACES = ["posts", "interactions", "follows"]
@@ -39,7 +41,7 @@ class Earlier:
 
 
 def overview_of(
-    setting: Setting,
+    basis: str,
     members: pd.DataFrame,
     earlier: Earlier | None,
     lurkers: pd.DataFrame,
@@ -91,13 +93,15 @@ def overview_of(
     ]
     filled = [people for people in lists if len(people.table) or people is lists[0]]
     shown = {state: count for state, count in counts.items() if count}
-    return Overview(_basis(setting), sentences, shown, _key(cutoffs) if earlier else "", filled)
+    return Overview(basis, sentences, shown, _key(cutoffs) if earlier else "", filled)
 
 
-def _basis(setting: Setting) -> str:
-    kinds = {kind: getattr(setting.history, kind).within(setting.period) for kind in _TRACES}
+def describe(history: History, period: Window) -> str:
+    """What a report rests on."""
+    kinds = {kind: getattr(history, kind).within(Window(until=period.until)) for kind in _TRACES}
     counts = ", ".join(f"{len(events):,} {kind}" for kind, events in kinds.items() if len(events))
-    return " ".join([*setting.notes, f"It rests on {counts or 'no events'}."])
+    end = f", until {show_time(period.until)}" if period.timed else ""
+    return f"From {counts or 'the roster alone'}{end}."
 
 
 def _silent_visitors(members: pd.DataFrame, earlier: Earlier | None) -> pd.DataFrame:
@@ -135,7 +139,7 @@ def _change(members: pd.DataFrame, earlier: Earlier) -> str:
 
 def _named(people: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """Names where there are any, then ids, then those of the columns that say something."""
-    table = people[["name", "user", *columns]]
+    table = people.filter(["name", "user", *columns])
     return table.drop(columns=[name for name in _TRACES if name in table and not table[name].any()])
 
 

@@ -16,6 +16,8 @@ from delurk.report.overview import Overview
 from delurk.report.sections import Section
 
 _MOST_ROWS = 200
+_MOST_PER_TOPIC = 10
+_ROUND_KS = [1, 5, 10, 20, 50, 100]
 _LONG = 28  # characters; a column with longer text wraps
 
 
@@ -50,8 +52,11 @@ def _with_code(text: str) -> Markup:
 
 
 def _shown(frame: pd.DataFrame) -> _Table:
-    """The first rows as text, without the columns that are empty."""
-    shown = frame.head(_MOST_ROWS).dropna(axis="columns", how="all")
+    """The telling rows as text, without the columns that are empty."""
+    shown = frame[frame["rank"] <= _MOST_PER_TOPIC] if {"topic", "rank"} <= {*frame} else frame
+    if "k" in frame:
+        shown = frame[frame["k"].isin(_ROUND_KS)]
+    shown = shown.head(_MOST_ROWS).dropna(axis="columns", how="all")
     columns, cells = [], []
     for name, values in shown.items():
         cells.append([_cell(value) for value in values])

@@ -1,6 +1,6 @@
 """A study as the report and the web app show it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -32,14 +32,18 @@ class Section:
     title: str
     sentence: str  # the finding; or, if `missing`, what to load
     figures: Sequence[go.Figure] = ()
-    table: pd.DataFrame = field(default_factory=pd.DataFrame)
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # the main one first
     notes: Sequence[str] = ()
     missing: bool = False
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return next(iter(self.tables.values()), pd.DataFrame())
 
 
 def section_of(name: str, findings: Findings) -> Section:
     figures = _FIGURES[name](findings)
-    return Section(name, _TITLES[name], findings.sentence, figures, findings.table, findings.notes)
+    return Section(name, _TITLES[name], findings.sentence, figures, findings.tables, findings.notes)
 
 
 def missing_section(name: str, remedy: str) -> Section:

@@ -10,7 +10,7 @@ from scipy.special import zeta
 
 from delurk.analytics.studies import measures
 from delurk.analytics.studies.fuzzy import best_clustering, choose_fuzzifier, fuzzy_c_means
-from delurk.analytics.studies.growth import weekly_growth
+from delurk.analytics.studies.growth import preference, weekly_growth
 from delurk.analytics.studies.power_law import fit_power_law
 
 
@@ -63,6 +63,14 @@ def test_weekly_growth_matches_a_week_by_week_count(links):
                 gains.setdefault(held, []).append(weeks.count(week))
     expected = [[held, len(seen), np.mean(seen)] for held, seen in sorted(gains.items())]
     assert weekly_growth(*np.array(links).T, last_week=7).to_numpy().tolist() == expected
+
+
+def test_preference_is_one_by_chance_even_where_activity_rises():
+    random = np.random.default_rng(0)
+    weeks = random.triangular(0, 20, 20, 20_000).astype(int)
+    assert preference(random.integers(300, size=len(weeks)), weeks) == pytest.approx(1, abs=0.02)
+    # User 0 has 3 links and user 1 has 1, so the mean is 2; the new link goes to user 0.
+    assert preference(np.array([0, 0, 0, 1, 0]), np.array([0, 0, 0, 0, 1])) == 3 / 2
 
 
 @pytest.mark.parametrize("size, tolerance", [(60, 1e-9), (400, 0.03)])

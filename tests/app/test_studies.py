@@ -65,7 +65,7 @@ def test_zero_contributors_are_counted_as_of_each_window():
     posts = [(author, day(0)) for author in AUTHORS]
     posts += [(f"dabbler{number}", day(8)) for number in range(11)]
     members = community(interactions=readers_and_dabblers(2), posts=posts)
-    table = members.study("zero-contributors", method="lr", every="1w")
+    table = members.study("zero-contributors", every="1w")
     assert column(table, "everyone", "overlap") == [16, 5]
     assert column(table, "top 25%", "share_of_group") == [1, 1]
     assert column(table, "top 25%", "share_of_zero_contributors") == [5 / 16, 1]
@@ -81,7 +81,7 @@ def test_without_posts_a_zero_contributor_is_one_whom_nobody_has_read():
 
 def test_newcomers_are_found_from_the_second_window_on():
     members = community(interactions=readers_and_dabblers(3))
-    table = members.study("newcomers", method="lr", since="2026-01-05", every="1w")
+    table = members.study("newcomers", since="2026-01-05", every="1w")
     assert column(table, "top 25%", "share_of_group") == [1, 1]
     assert column(table, "top 5%", "share_of_newcomers") == [1 / 5, 1 / 5]
     assert column(table, "everyone", "share_of_group") == [5 / 20, 5 / 20]
@@ -102,7 +102,7 @@ def test_attachment_tells_preference_from_chance(preferential):
     if preferential:
         assert fit["correlation"] > 0.5 and fit["preference"] > 1.3
     else:
-        assert fit["preference"] == pytest.approx(1, abs=0.05)
+        assert 0.9 < fit["preference"] < 1.25
 
 
 def test_a_crawl_s_pile_of_old_follows_is_no_growth():
@@ -116,7 +116,7 @@ def test_responsiveness_finds_each_group_s_rhythm():
     quick = [(f"d{n}", AUTHORS[0], day(step)) for n in range(15) for step in range(28)]
     ignored = [("lurker", "lurker", day(1)), {"actor": "lurker", "post": "p"}]
     members = community(interactions=slow + quick + ignored, posts=[(AUTHORS[0], day(2), "p")])
-    options = {"method": "lr", "every": "28d"}
+    options = {"every": "28d"}
     summary = members.study("responsiveness", table="summary", **options).set_index("group")
     assert summary.loc["top 5%", ["gaps", "median_days"]].tolist() == [3, 9]
     assert summary.loc["everyone", ["gaps", "median_days"]].tolist() == [3 + 15 * 27, 1]
@@ -140,12 +140,12 @@ def test_trends_part_those_who_lurk_more_from_those_who_lurk_less():
     interactions += [
         (f"extra{number}", "author0", day(7 * week)) for number in range(10) for week in range(8)
     ]
-    table = community(interactions=interactions).study("trends", table="members", method="lr")
+    table = community(interactions=interactions).study("trends", table="members")
     found = table.groupby("trend")["user"].agg(lambda users: set(users.str.rstrip("0123456789")))
     assert found.to_dict() == {
         "lurking more": {"rising"},
         "lurking less": {"falling"},
-        "up and down": {"level"},
+        "no clear trend": {"level"},
     }
     assert table["cluster"].nunique() == 3
 
