@@ -6,6 +6,7 @@ import time
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from delurk.model.errors import DelurkError
 
@@ -68,12 +69,10 @@ class Journal:
         if self._path:
             self._path.unlink(missing_ok=True)
 
-    def _run(self, statement: str, *values: object) -> tuple[bytes, str | None] | None:
+    def _run(self, statement: str, *values: object) -> Any:
         try:
             with self._lock:
-                row: tuple[bytes, str | None] | None
-                row = self._open().execute(statement, values).fetchone()
-                return row
+                return self._open().execute(statement, values).fetchone()
         except sqlite3.Error as error:
             raise DelurkError(
                 f"Can't keep the crawl's progress in {self._path} ({error}). Is the disk full?"

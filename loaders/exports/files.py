@@ -68,7 +68,7 @@ def is_hidden(path: PurePosixPath) -> bool:
 
 def _loose(file: Path, folder: Path) -> Member:
     inside = PurePosixPath(file.relative_to(folder).as_posix())
-    return Member(inside, str(file), file.stat().st_size, partial(file.open, "rb"))
+    return Member(inside, str(file), file.stat().st_size, lambda: file.open("rb"))
 
 
 def _zipped(path: Path, stack: ExitStack) -> list[Member]:

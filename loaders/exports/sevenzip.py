@@ -20,7 +20,7 @@ def pour(archive: Member, sink_for: Callable[[str, str], Sink | None], advance: 
     """Hands each file, in chunks, to `sink_for(its name in lower case, its label)`, if any."""
     try:
         # Given an open file, py7zr works on this thread alone.
-        with archive.open() as raw, py7zr.SevenZipFile(raw) as packed:  # type: ignore[arg-type]
+        with archive.open() as raw, py7zr.SevenZipFile(raw) as packed:
             sizes = {entry.filename: entry.uncompressed for entry in packed.list()}
             check_unpacking(archive.label, archive.size, sum(sizes.values()))
             sinks = {

@@ -17,7 +17,11 @@ class FakeBluesky:
     PAGE = 3
 
     def __init__(self, serve):
-        self.appview, self.plc, self.pds = serve(self._view), serve(self._directory), serve(self._repo)
+        self.appview, self.plc, self.pds = (
+            serve(self._view),
+            serve(self._directory),
+            serve(self._repo),
+        )
         self.records = defaultdict(dict)
         self.gone, self.shy, self.blocks, self.homes = set(), set(), set(), {}
         self._keys = count(1000)
@@ -59,8 +63,7 @@ class FakeBluesky:
         if method == "getRelationships":
             assert len(request.lists["others"]) <= 30
             found = [
-                {"did": other}
-                | ({"followedBy": f"at://{other}/{FOLLOW}/{key}"} if key else {})
+                {"did": other} | ({"followedBy": f"at://{other}/{FOLLOW}/{key}"} if key else {})
                 for other in request.lists["others"]
                 for key in [self._key(short(other), name)]
             ]

@@ -94,7 +94,10 @@ class Crawled:
 
     def __init__(self, service, subject, after=None, **given):
         before, options = after.history if after else History(), Options(**given)
-        with closing(Journal()) as journal, closing(connect(service, subject, options, journal)) as net:
+        with (
+            closing(Journal()) as journal,
+            closing(connect(service, subject, options, journal)) as net,
+        ):
             if service == "discourse":
                 self.batch = discourse.Forum(net, options, subject).batch()
             else:

@@ -1,0 +1,65 @@
+import pytest
+
+import delurk
+from delurk.model.errors import InputError, TransientError
+from tests.services.bluesky import FakeBluesky, did
+from tests.services.discourse import FakeForum
+
+
+@pytest.fixture
+def sky(serve):
+    """Tia follows most of those whom Ivy follows, and Ivy follows back."""
+    sky = FakeBluesky(serve)
+    sky.follow("tia", "ivy", "2025-02-01T00:00:00Z")
+    for name in ("a", "b", "c"):
+        sky.follow(name, "ivy")
+        sky.follow("ivy", name)
+        sky.follow("tia", name, "2025-03-01T00:00:00Z")
+    sky.follow("ivy", "d")
+    sky.follow("beyond", "d")
+    sky.follow("sam", "other")
+    return sky
+
+
+def test_an_interrupted_crawl_stores_nothing_and_then_resumes(sky, community):
+    sky.appview.fault = lambda request: request["actor"] in map(did, "abc") and (503, {})
+    with pytest.raises(TransientError):
+        community.crawl("bluesky", "tia.test", **sky.options)
+    assert community.status().empty
+    sky.appview.fault = lambda request: None
+    sky.pds.requests.clear()
+
+    loaded = community.crawl("bluesky", "tia.test", **sky.options)
+    assert loaded["follows"].tolist() == [11] and "interrupted" in loaded.attrs["notes"][-1]
+    assert did("tia") not in {request["repo"] for request in sky.pds.requests}
+    assert not list(community.cache.glob("crawls/*"))
+
+
+def test_live_seeking_goes_deeper_and_stores_one_load(sky, community):
+    answer = community.seek(
+        "@tia.test", "sam.test", live="bluesky", crawl=sky.options, model="paper"
+    )
+    assert len(community.status()) == 1
+    assert did("ivy") in [step["intermediate"] for plan in answer["plan"] for step in plan]
+    users = community.history().users.id.to_pylist()
+    assert {did("beyond"), did("other")} <= set(users)
+    assert answer["steps"].equals(community.seek("tia.test", "sam.test", model="paper")["steps"])
+
+
+def test_the_command_line(sky, serve, cli):
+    servers = "--server", sky.appview.url, "--plc", sky.plc.url, "--allow", sky.pds.url
+    result = cli("crawl", "bluesky", "tia.test", "--neighbours", 0, *servers)
+    assert result.exit_code == 0 and "5 users and 4 follows" in result.stderr
+    forum = FakeForum(serve, members=2)
+    forum.likes = [(2, forum.post(1, topic=1))]
+    assert "1 interaction and 1 post" in cli("crawl", "discourse", forum.server.url).stderr
+    assert cli("crawl", "discourse", forum.server.url, "--limit", 0).exit_code == 2
+
+
+def test_a_mistake_creates_no_workspace(sky, tmp_path):
+    sky.gone = {"tia"}
+    with delurk.open(tmp_path) as community:
+        for service, options in (("bluesky", {}), ("bluesky", {"depth": 3}), ("myspace", {})):
+            with pytest.raises(InputError):
+                community.crawl(service, "tia.test", **sky.options | options)
+    assert not list(tmp_path.iterdir())

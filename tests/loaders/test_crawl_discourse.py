@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+from delurk.model.errors import InputError
+from tests.builders import shared
+from tests.services.discourse import FakeForum
+
+
+@pytest.fixture
+def forum(serve):
+    forum = FakeForum(serve, members=5)
+    question, answer = forum.post(1, topic=9, staff=True), forum.post(2, topic=9)
+    forum.post(3, topic=9, reply_to_post_number=2)
+    forum.likes = [(4, question), (4, answer)]
+    return forum
+
+
+def test_posts_replies_likes_and_reading_counts(forum):
+    forum.post(-1, topic=9, post_type=3)
+    found = forum.crawl()
+    assert found.readings() == [
+        ("2", "reply", "1"),
+        ("3", "reply", "2"),
+        ("4", "like", "1"),
+        ("4", "like", "2"),
+    ]
+    assert found.history.posts.text.to_pylist() == ["Topic 9 Tea & cake", *["Tea & cake"] * 2]
+    assert found.history.users.reads.tolist() == [10, 20, 30, 40, 50]
+    assert found.history.users.staff.tolist() == [True, False, False, False, False]
+    assert sum(found.batch.left_out.values()) == 1
+    assert forum.crawl(found).changed_nothing()
+
+
+@pytest.mark.parametrize("old_paging", [False, True])
+def test_every_page_is_read_across_gaps(forum, old_paging):
+    forum.old_paging = old_paging
+    for id in range(200, 320):
+        forum.likes.append((5, forum.post(1, topic=id, id=id)))
+    found = forum.crawl()
+    assert len(found.history.posts) == 123
+    assert found.readings().count(("5", "like", "1")) == 120
+    cut = forum.crawl(limit=60)
+    assert len(cut.history.posts) == len(cut.readings()) == 60 and "latest 60 posts" in cut.notes
+
+
+def test_it_says_what_the_forum_withheld(forum):
+    forum.hidden, forum.reads, forum.last_page = {4}, {user: user for user in range(1, 121)}, 0
+    found = forum.crawl()
+    assert (
+        "showed 100 of 120 members" in found.notes and "likes the forum withheld: 1" in found.notes
+    )
+    forum.directory = False
+    found = forum.crawl()
+    assert "withheld its directory" in found.notes and len(found.history.posts) == 3
+
+
+def test_a_closed_forum_takes_a_key(forum, monkeypatch):
+    forum.key = "s3cret"
+    with pytest.raises(InputError, match="--token-env"):
+        forum.crawl()
+    with pytest.raises(InputError, match="not set") as refusal:
+        forum.crawl(token_env="s3cret")
+    assert "s3cret" not in str(refusal.value)
+    monkeypatch.setenv("FORUM_KEY", "s3cret")
+    assert len(forum.crawl(token_env="FORUM_KEY").history.posts) == 3
+
+
+def test_a_site_that_is_no_forum_is_refused(forum):
+    forum.server.fault = lambda request: (200, b"<html>")
+    with pytest.raises(InputError, match="not what the service documents"):
+        forum.crawl()
+
+
+def test_a_real_forums_answer(forum):
+    real = json.loads(shared("data/sample-discourse/posts_latest.json").read_text())
+    forum.directory = False
+    forum.server.fault = lambda request: (
+        (200, real if not request["before"] else {"latest_posts": []})
+        if request.path == "/posts.json"
+        else (404, {})
+    )
+    assert len(forum.crawl().history.posts) == len(real["latest_posts"])
