@@ -18,6 +18,7 @@ from delurk.cli import (
     querying,
     ranking,
     seeking,
+    serving,
     storing,
     studies,
 )
@@ -38,6 +39,7 @@ for group in (
     evaluating,
     studies,
     querying,
+    serving,
     jobs,
     database,
 ):

@@ -144,13 +144,13 @@ class Session:
 
     def _run_shipped(self, name: str, user: str) -> None:
         query = shipped_query(name)
-        parameters = self._parameters(query.text)
-        for parameter in query.parameters[:1]:  # where there is one, it is a user
-            given = user or parameters.get(parameter)
+        parameters = dict.fromkeys(query.parameters) | self._parameters(query.text)
+        if "user" in query.parameters:
+            given = user or parameters["user"]
             if given is None:
                 raise InputError(f"{name} needs a user. Write it as :queries run {name} USER")
             users = self.community.history().users
-            parameters[parameter] = users.id[find_user(users, given)].as_py()
+            parameters["user"] = users.id[find_user(users, given)].as_py()
         self._query(query.text, parameters)
 
     def _export(self, file: str) -> None:

@@ -1,0 +1,97 @@
+"""Lets in only whoever has the token, and only from the app's own pages."""
+
+import ipaddress
+import secrets
+from collections.abc import Collection
+from contextlib import suppress
+from importlib.resources import files
+from urllib.parse import quote, urlencode, urlsplit
+
+from flask import Flask, Response, request
+
+_HEADERS = {
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_POLICY = (
+    "default-src 'none'; script-src 'self' {scripts}; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' data: blob:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
+
+
+class Guard:
+    """Install it first, so that nothing of the app runs for a stranger."""
+
+    def __init__(self, server: Flask, token: str, hosts: Collection[str] = ()) -> None:
+        self.script_hashes: list[str] = []
+        self._token = token
+        self._hosts = {"localhost", *map(str.lower, hosts)}
+        # Browsers send a host's cookies to all of its ports, so the cookie is not the token,
+        # and lasts only as long as this process. Its name keeps two servers' cookies apart.
+        self._cookie, self._pass = f"delurk-{secrets.token_hex(4)}", secrets.token_urlsafe(32)
+        server.before_request(self._check)
+        server.after_request(self._add_headers)
+
+    def _check(self) -> Response | None:
+        if request.path == "/healthz":
+            return _text("ok", 200)
+        if not self._is_known_host():
+            return _text("Unknown host name. Start `delurk serve` with --allow-host NAME.", 403)
+        if _is_from_elsewhere():
+            return _text("This request came from another site's page.", 403)
+        offered = request.args.get("token")
+        if request.method == "POST" and request.mimetype == "application/x-www-form-urlencoded":
+            offered = request.form.get("token", "").strip()
+        if offered is not None:
+            return self._let_in() if _same(offered, self._token) else _ask("That token is wrong.")
+        bearer = request.headers.get("Authorization", "").partition(" ")[2]
+        if _same(request.cookies.get(self._cookie, ""), self._pass) or _same(bearer, self._token):
+            return None
+        return _ask("")
+
+    def _is_known_host(self) -> bool:
+        """Another site can point its own name at this machine, but it can't own an address."""
+        with suppress(ValueError):
+            name = urlsplit(f"//{request.host}").hostname or ""
+            return name in self._hosts or bool(ipaddress.ip_address(name))
+        return False
+
+    def _let_in(self) -> Response:
+        """Takes the token out of the address bar."""
+        query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "token"])
+        place = f"/{quote(request.path.lstrip('/'))}{'?' if query else ''}{query}"
+        response = Response(status=303, headers={"Location": place})
+        response.set_cookie(self._cookie, self._pass, httponly=True, samesite="Lax")
+        return response
+
+    def _add_headers(self, response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        policy = _POLICY.format(scripts=" ".join(self.script_hashes))
+        response.headers["Content-Security-Policy"] = policy
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+
+def _is_from_elsewhere() -> bool:
+    """Another page, even one on another port of this host, may link here and do nothing else."""
+    origin = request.headers.get("Origin")
+    if origin is not None and origin.partition("://")[2] != request.headers.get("Host"):
+        return True
+    is_link = request.method == "GET" and request.headers.get("Sec-Fetch-Dest") == "document"
+    return not is_link and request.headers.get("Sec-Fetch-Site") in ("same-site", "cross-site")
+
+
+def _same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), secret.encode(errors="replace"))
+
+
+def _text(text: str, status: int) -> Response:
+    return Response(text, status, mimetype="text/plain")
+
+
+def _ask(complaint: str) -> Response:
+    page = (files("delurk.web") / "login.html").read_text(encoding="utf-8")
+    return Response(page.replace("{complaint}", complaint), 401, {"WWW-Authenticate": "Bearer"})

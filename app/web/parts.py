@@ -1,0 +1,57 @@
+"""A part of a view arrives by itself, in place of its progress bar."""
+
+import logging
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from dash import MATCH, Dash, Input, Output, State, dcc, html
+
+from delurk.model.errors import DelurkError, MissingDataError
+from delurk.web.view import Asked, Content, View
+from delurk.web.widgets import empty_state, problem
+from delurk.web.work import Task, Work
+
+_POLL_MILLIS = 600
+
+
+def later(view: str, part: str, asked: Asked) -> Content:
+    """Each has a ticket of its own, so that a late answer never lands on a newer page."""
+    ticket = secrets.token_hex(8)
+    order = {"view": view, "part": part, "asked": dict(asked), "ticket": ticket}
+    waiting = [
+        dcc.Store({"order": ticket}, data=order),
+        dcc.Interval({"poll": ticket}, interval=_POLL_MILLIS),
+        html.Div(_bar(None), {"progress": ticket}, className="panel progress", role="status"),
+    ]
+    return html.Div(waiting, {"part": ticket}, className="part", key=ticket)
+
+
+def register(app: Dash, work: Work, views: Mapping[str, View]) -> None:
+    @app.callback(Output({"part": MATCH}, "children"), Input({"order": MATCH}, "data"))
+    def fill(order: dict[str, Any]) -> Content:
+        try:
+            with work.community() as community, work.watched(order["ticket"]):
+                return views[order["view"]].parts[order["part"]](community, order["asked"])
+        except MissingDataError as error:
+            return empty_state("Nothing to show yet", str(error))
+        except (DelurkError, OSError) as error:
+            return problem(str(error))
+        except Exception:  # or the bar would run for ever
+            logging.getLogger(__name__).exception("The %s view failed", order["view"])
+            return problem("delurk failed here. The terminal that runs `delurk serve` says why.")
+
+    @app.callback(
+        Output({"progress": MATCH}, "children"),
+        Input({"poll": MATCH}, "n_intervals"),
+        State({"progress": MATCH}, "id"),
+        prevent_initial_call=True,
+    )
+    def poll(_count: int, id: dict[str, str]) -> Content:
+        return _bar(work.current_task(id["progress"]))
+
+
+def _bar(task: Task | None) -> Content:
+    task = task or Task("Working", None)
+    share = str(task.done / task.total) if task.total and task.done else None
+    return html.Label([f"{task.label}…", html.Progress(value=share)])

@@ -1,0 +1,146 @@
+"""The neighbourhood on which a story plays. However large it is, a few dozen users are drawn."""
+
+from collections.abc import Collection
+from math import sqrt
+from typing import TypedDict
+
+import numpy as np
+import pandas as pd
+
+from delurk.api.neighbourhood import Neighbourhood
+from delurk.report.style import COLOURS
+from delurk.web.drawing import BASE, Element, Rule, coloured, edge, node, rule
+from delurk.web.story import SOURCE, Story
+from delurk.web.widgets import people
+
+_BLUE, _VERMILION, _GREEN = COLOURS[:3]
+_PER_GROUP = 6
+_ROW = 25  # between two neighbours
+_SOURCE_AT = (-290, 110)
+_CAST_AT = [
+    (-105, -165),
+    (-300, -130),
+    (-70, 225),
+    (-250, 265),
+    (-210, -265),
+    (-410, 0),
+    (-400, 240),
+]
+
+_RULES = [
+    *BASE,
+    rule(".neighbour, .rest", text_valign="center", text_halign="right", text_margin_x=5),
+    rule(".rest", shape="round-rectangle", width=22, font_style="italic"),
+    rule(".cast, .source, .target", font_size=18, font_weight=600, color="#1f2328"),
+    rule(".cast", shape="hexagon", width=36, height=32, background_color=_GREEN, text_margin_y=-5),
+    rule(".source, .target", text_valign="bottom", text_margin_y=6),
+    rule(".source", shape="round-rectangle", width=36, height=36, background_color=_BLUE),
+    rule(".target", shape="star", width=54, height=54, background_color=_VERMILION),
+    coloured(".aside", "#e3e7eb", width=1),
+    rule(".story", width=2.5, z_index=2, arrow_scale=1.2, control_point_step_size=60),
+    rule(".story", transition_property="opacity, width", transition_duration="0.4s"),
+    coloured(".standing", "#57606a"),
+    coloured(".action", _BLUE),
+    coloured(".hoped", _VERMILION, line_style="dashed", line_dash_pattern=[10, 6]),
+]
+
+
+class Group(TypedDict):
+    name: str
+    size: int
+    shown: list[tuple[str, str]]
+
+
+class Stage(TypedDict):
+    target: str
+    target_name: str
+    source: str
+    source_name: str
+    groups: list[Group]
+    links: list[tuple[str, str]]  # among those who may be drawn
+
+
+def stage_of(
+    around: Neighbourhood, cast: Collection[str], source: tuple[str, str], stand_in: bool
+) -> Stage:
+    """Of each kind of neighbour it keeps the newest."""
+    target, follows = around.user, around.follows
+    follower, followee = follows["follower"], follows["followee"]
+    followers = follower.array[np.asarray(followee.array == target)][::-1]
+    followees = followee.array[np.asarray(follower.array == target)][::-1]
+    is_mutual = followers.isin(followees)
+    kinds = {
+        "reply to them" if stand_in else "followers": followers[~is_mutual],
+        "both ways" if stand_in else "mutual": followers[is_mutual],
+        "replied to" if stand_in else "followed": followees[~followees.isin(followers)],
+    }
+    kept = {name: list(users[:_PER_GROUP]) for name, users in kinds.items()}
+    drawn = [target, source[0], *cast, *(user for users in kept.values() for user in users)]
+    names = dict(people(around.users[around.users["user"].isin(drawn)]))
+    among = pd.DataFrame(follows[follower.isin(drawn) & followee.isin(drawn)])
+    return Stage(
+        target=target,
+        target_name=names[target],
+        source=source[0],
+        source_name=source[1],
+        groups=[
+            Group(name=name, size=len(kinds[name]), shown=[(user, names[user]) for user in users])
+            for name, users in kept.items()
+        ],
+        links=list(zip(among["follower"].tolist(), among["followee"].tolist(), strict=True)),
+    )
+
+
+def elements_of(stage: Stage, story: Story) -> list[Element]:
+    """The story's people on the left, the target in the middle, and neighbours in a fan."""
+    target = stage["target"]
+    places = (_CAST_AT[index % len(_CAST_AT)] for index in range(len(story["cast"])))
+    nodes = [
+        node(_key(target), stage["target_name"], "target", (0, 0)),
+        node(_key(SOURCE), stage["source_name"], "source", _SOURCE_AT),
+        *(
+            node(_key(user), name, "cast", place)
+            for (user, name), place in zip(story["cast"].items(), places, strict=True)
+        ),
+    ]
+    leading = {target, SOURCE, *story["cast"]}
+    nodes += _fan(stage, leading | {stage["source"]})
+    drawn = {each["data"]["id"] for each in nodes}
+    told = {(link["start"], link["end"]) for link in story["links"]}
+    known = (
+        [SOURCE if user == stage["source"] else user for user in pair] for pair in stage["links"]
+    )
+    edges = [
+        edge(_key(start), _key(end), "" if target in (start, end) else "aside")
+        for start, end in known
+        if (start, end) not in told and {_key(start), _key(end)} <= drawn and {start, end} & leading
+    ]
+    for link in story["links"]:
+        style = " ".join(["story", link["kind"], *(f"lit-{frame}" for frame in link["lit"])])
+        edges.append(edge(_key(link["start"]), _key(link["end"]), style, appears=link["appears"]))
+    return nodes + edges
+
+
+def rules_at(frame: int) -> list[Rule]:
+    return [*_RULES, rule(f".lit-{frame}", width=5), rule(f"edge[appears > {frame}]", opacity=0)]
+
+
+def _fan(stage: Stage, elsewhere: Collection[str]) -> list[Element]:
+    rows: list[tuple[str, str, str] | None] = []
+    for group in stage["groups"]:
+        shown = [pair for pair in group["shown"] if pair[0] not in elsewhere]
+        rows += [(_key(user), name, "neighbour") for user, name in shown]
+        if group["size"] > len(group["shown"]):
+            rows.append((group["name"], f"of {group['size']:,} {group['name']}", "rest"))
+        rows += [None] * bool(shown)
+    heights = (np.arange(len(rows)) - (len(rows) - 2) / 2) * _ROW
+    return [
+        node(*row, at=(210 * sqrt(1 - (y / 330) ** 2), y))
+        for row, y in zip(rows, heights.tolist(), strict=True)
+        if row
+    ]
+
+
+def _key(user: str) -> str:
+    """No id may be empty, or be that of a group."""
+    return f"user {user}"

@@ -1,0 +1,128 @@
+"""Read-only Cypher, as a table or a graph."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from delurk.api.community import Community
+from delurk.console.parameters import read_parameters
+from delurk.graphdb.adhoc.shipped import shipped_queries
+from delurk.graphdb.adhoc.tables import readable
+from delurk.graphdb.adhoc.values import Node, Relationship
+from delurk.model.errors import MissingDataError
+from delurk.model.results import notes_of
+from delurk.report.style import colour
+from delurk.web import fields
+from delurk.web.downloads import export_links
+from delurk.web.drawing import BASE, canvas, edge, node, rule
+from delurk.web.tables import page_of, table
+from delurk.web.view import Asked, Content, View, address
+from delurk.web.widgets import element, empty_state, heading, links, notes, panel
+
+ROWS = 1_000
+SECONDS = 10
+_NODES, _LINKS = 150, 400  # more are no longer legible
+_EXAMPLE = "MATCH path = (:User)-[:FOLLOWS|INTERACTED]->(:User)\nRETURN path LIMIT 40"
+_RULES = [
+    *BASE,
+    rule("node", width=20, height=20, font_size=12, text_margin_y=-3),
+    rule(".User", background_color=colour(0)),
+    rule(".Post", background_color=colour(1), shape="rectangle"),
+    rule(".INTERACTED", line_style="dashed"),
+    rule(".POSTED", line_style="dotted"),
+]
+_KEY = (
+    "Users are circles and posts squares. Follows are solid, interactions dashed and posting "
+    "dotted. Drag to move, and scroll to zoom."
+)
+
+
+def _form(asked: Asked) -> Content:
+    options = [
+        fields.code(asked, "q", "Query", "MATCH (u:User) RETURN u.name LIMIT 10"),
+        fields.text(asked, "params", "Parameters", "user=ada; top=5"),
+        fields.choice(asked, "as", "Show as", {"table": "Table", "graph": "Graph"}),
+    ]
+    examples = {"some-links": address("cypher", {"as": "graph"}, q=_EXAMPLE)} | {
+        query.name: address("cypher", q=query.text, params=_blanks(query.parameters))
+        for query in shipped_queries()
+    }
+    lead = f"Read-only, for up to {SECONDS} seconds and {ROWS:,} rows. Ctrl+Enter runs the query."
+    return [heading("Cypher", lead), links(examples), fields.form(options, "Run")]
+
+
+def _blanks(parameters: Iterable[str]) -> str:
+    return "; ".join("user=" if name == "user" else f"{name}=null" for name in parameters)
+
+
+def _answer(community: Community, asked: Asked) -> pd.DataFrame:
+    cypher = asked.get("q", "")
+    parameters = read_parameters(
+        filter(None, map(str.strip, asked.get("params", "").split(";"))), cypher
+    )
+    if blank := [name for name, value in parameters.items() if value == ""]:
+        raise MissingDataError(f"Under Parameters, give `{blank[0]}` a value, such as a user's id.")
+    return community.query(cypher, parameters, top=ROWS, timeout=SECONDS, confined=True)
+
+
+def _body(community: Community, asked: Asked) -> Content:
+    if "q" not in asked:
+        schema = table(community.schema(), {"element": "Element", "properties": "Properties"})
+        remedy = "Type a query, or choose one of those above. This is what the graph holds."
+        return panel("Schema", notes([remedy]), schema, style="answer")
+    frame = _answer(community, asked)
+    if frame.empty:
+        return empty_state("No rows", "Nothing matches the query.", notes(notes_of(frame)))
+    if asked["as"] == "graph":
+        content = _graph(frame)
+    else:
+        rows, pager = page_of(frame, "cypher", asked)
+        texts = readable(rows).astype("str")  # a number may be a year, so it gets no commas
+        content = [table(texts.set_axis(range(texts.shape[1]), axis=1), _titles(frame)), pager]
+    actions = export_links("cypher", asked)
+    return panel("Result", notes(notes_of(frame)), *content, style="answer", actions=actions)
+
+
+def _titles(frame: pd.DataFrame) -> dict[Any, str]:
+    """By position, since a column's name here says nothing of how to show it."""
+    return dict(enumerate(frame.columns))
+
+
+def _graph(frame: pd.DataFrame) -> list[Content]:
+    found = list(_entities(frame.select_dtypes(object, "str").to_numpy().ravel()))
+    nodes = {each.key: each for each in found if isinstance(each, Node)}
+    if not nodes:
+        return [notes(["The result holds no nodes. Return nodes or paths, or show a table."])]
+    drawn = dict(islice(nodes.items(), _NODES))
+    kinds = dict.fromkeys(
+        (each.start, each.end, each["_type"])
+        for each in found
+        if isinstance(each, Relationship) and each.start in drawn and each.end in drawn
+    )
+    elements = [
+        *(node(key, _label(each), " ".join(each["_labels"])) for key, each in drawn.items()),
+        *(edge(*kind) for kind in islice(kinds, _LINKS)),
+    ]
+    count = (
+        f"Drawn: {len(drawn):,} of {len(nodes):,} nodes, and {len(elements) - len(drawn)} links."
+    )
+    layout = {"name": "cose", "animate": False, "nodeDimensionsIncludeLabels": True}
+    picture = canvas("found", elements, _RULES, layout=layout)
+    return [element("Div", picture, role="img", **{"aria-label": count}), notes([count, _KEY])]
+
+
+def _entities(values: Iterable[Any]) -> Iterator[Node | Relationship]:
+    for value in values:
+        if isinstance(value, Node | Relationship):
+            yield value
+        elif isinstance(value, list | dict):
+            yield from _entities(value.values() if isinstance(value, dict) else value)
+
+
+def _label(found: Node) -> str:
+    return str(found.get("name") or found.get("id") or ":".join(found["_labels"]))
+
+
+VIEW = View("cypher", "Cypher", _form, {"body": _body}, _answer, {"as": "table"})

@@ -1,0 +1,59 @@
+"""Everyone by their state, also the silent, whom no ranking can hold."""
+
+import pandas as pd
+
+from delurk.api.community import Community
+from delurk.model.results import notes_of
+from delurk.web import fields
+from delurk.web.downloads import export_links
+from delurk.web.tables import last_row, matching, member_links, page_of, table
+from delurk.web.view import Asked, Content, View, address, chosen
+from delurk.web.views.lurkers import search_fields
+from delurk.web.widgets import empty_state, heading, notes, panel, tiles
+
+_COLUMNS = {
+    "member": "Member",
+    "state": "State",
+    "last_seen": "Last seen",
+    "last_post": "Last post",
+    "joined": "Joined",
+    "posts": "Posts",
+    "interactions": "Interactions",
+    "follows": "Follows",
+    "posts_read": "Posts read",
+}
+
+
+def _form(asked: Asked) -> Content:
+    options = [*search_fields(asked), fields.text(asked, "until", "As of", "YYYY-MM-DD")]
+    lead = "Everyone by their state, also those who leave no trace in the graph."
+    return [heading("Members", lead), fields.form(options, "Show")]
+
+
+def _members(community: Community, asked: Asked, top: int | None = None) -> pd.DataFrame:
+    search = asked.get("search")
+    frame = community.members(**chosen(asked, "state", "until"), top=None if search else top)
+    return matching(frame, search) if search else frame
+
+
+def _body(community: Community, asked: Asked) -> Content:
+    frame = _members(community, asked, last_row(asked))
+    counts = frame.attrs["counts"]
+    states = tiles(
+        [(state.capitalize(), f"{count:,}") for state, count in counts.items()],
+        [address("members", chosen(asked, "until"), state=state) for state in counts],
+    )
+    if frame.empty:
+        return [states, empty_state("Nobody matches", "Clear the search, or choose another state.")]
+    rows, pager = page_of(frame, "members", asked)
+    roster = panel(
+        asked.get("state", "everyone").capitalize(),
+        notes(notes_of(frame)),
+        table(rows, _COLUMNS, member=member_links(rows, asked)),
+        pager,
+        actions=export_links("members", asked),
+    )
+    return [states, roster]
+
+
+VIEW = View("members", "Members", _form, {"body": _body}, _members)

@@ -1,0 +1,67 @@
+"""The report's sections, one at a time."""
+
+import pandas as pd
+
+from delurk.analytics.studies import STUDIES
+from delurk.api.community import Community
+from delurk.web import fields
+from delurk.web.downloads import export_links
+from delurk.web.parts import later
+from delurk.web.tables import PERIOD, table
+from delurk.web.view import Asked, Content, View, address, chosen
+from delurk.web.views.lurkers import period_fields
+from delurk.web.widgets import chart, element, empty_state, heading, links, notes, panel
+
+_NAMES = (*STUDIES, "seeking")
+_OPTIONS = (*PERIOD, "every")
+_ROWS = 50
+
+
+def _form(asked: Asked) -> Content:
+    options = [
+        *period_fields(asked),
+        fields.text(asked, "every", "Window", "28d, 1w or 1mo"),
+        fields.kept(asked, "study"),
+    ]
+    lead = "The report's questions, answered for this community."
+    return [heading("Studies", lead), fields.form(options, "Run")]
+
+
+def _body(_community: Community, asked: Asked) -> Content:
+    """The links show at once, so that nobody has to wait for one study to choose another."""
+    targets = {_title(name): address("studies", asked, study=name) for name in _NAMES}
+    return [links(targets, _title(asked["study"])), later("studies", "section", asked)]
+
+
+def _title(name: str) -> str:
+    return name.replace("-", " ").capitalize()
+
+
+def _section(community: Community, asked: Asked) -> Content:
+    section = community.section(asked["study"], **chosen(asked, *_OPTIONS))
+    if section.missing:
+        return empty_state(section.title, section.sentence)
+    more = [f"These are the first {_ROWS} rows; an export has all."] * (len(section.table) > _ROWS)
+    numbers = [element("Summary", "The numbers"), table(section.table.head(_ROWS)), notes(more)]
+    return panel(
+        section.title,
+        element("P", section.sentence, className="finding"),
+        element("Div", [chart(each.to_dict()) for each in section.figures], className="figures"),
+        notes(section.notes),
+        element("Details", numbers),
+        actions=export_links("studies", asked),
+    )
+
+
+def _table(community: Community, asked: Asked) -> pd.DataFrame:
+    return community.section(asked["study"], **chosen(asked, *_OPTIONS)).table
+
+
+VIEW = View(
+    "studies",
+    "Studies",
+    _form,
+    {"body": _body, "section": _section},
+    _table,
+    {"study": next(iter(STUDIES))},
+)
