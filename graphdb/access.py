@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from delurk.graphdb.connection import Connection
+from delurk.graphdb.connection import Connection, DatabaseFaultError, UnreachableError
 from delurk.graphdb.extract import extract, read_counts
 from delurk.graphdb.forgetting import erase
 from delurk.graphdb.lease import Lease, is_abandoned
@@ -18,7 +18,7 @@ from delurk.graphdb.rankings import delete_rankings, show_scores
 from delurk.graphdb.schema import State, read_state, set_up
 from delurk.graphdb.snapshot import Snapshot, SnapshotCache
 from delurk.model import progress
-from delurk.model.errors import DelurkError
+from delurk.model.errors import DelurkError, TransientError
 
 Result = TypeVar("Result")
 
@@ -47,36 +47,29 @@ class Access:
     def reading(self, work: Callable[[Connection], Result]) -> Result:
         """Runs `work` between writes, and again if one began meanwhile."""
         while True:
-            state = self._quiet_state()
+            version = self._quiet_state().version
             connection = self.link.connection()
-            result = work(connection)
-            if read_state(connection).version == state.version:
-                return result
+            try:
+                result = work(connection)
+            except DelurkError as error:
+                if isinstance(error, TransientError) or read_state(connection).version == version:
+                    raise
+            else:
+                if read_state(connection).version == version:
+                    return result
 
     def snapshot(self) -> Snapshot:
-        while True:
-            if cached := self._snapshots.get(self._quiet_state().stamp):
-                return cached
-            connection = self.link.connection()
-            with progress.task("Waiting for another delurk command"):
-                held = self._snapshots.lock().acquire()
-            with held:
-                before = read_state(connection)
-                if "holder" in before.node or self._snapshots.get(before.stamp):
-                    continue
-                snapshot = extract(connection)
-                after = read_state(connection)
-                if after.stamp == before.stamp:
-                    self._snapshots.put(snapshot, after.stamp)
-                if after.version == before.version:
-                    return self._snapshots.get(after.stamp) or snapshot
+        found = self._snapshots.get(self._quiet_state().stamp)
+        while found is None:
+            found = self.reading(self._rebuild)
+        return found
 
     @contextmanager
     def writing(self, *, create: bool = False) -> Iterator[Writing]:
         """Takes the lease. What the block leaves unfinished is settled, now or after a crash."""
-        connection = self.link.connection(create=create)
         while True:
-            state = self._free_state(connection)
+            state = self._free_state(create)
+            connection = self.link.connection()
             if not state.node.get("indexed"):
                 set_up(connection)
             elif (lease := Lease(connection)).take(state):
@@ -87,29 +80,42 @@ class Access:
                 self._settle(writing)
             try:
                 yield writing
+            except UnreachableError:
+                raise
             except (Exception, KeyboardInterrupt):
                 with suppress(DelurkError):
-                    self._settle(writing)
                     self._finish(writing)
                 raise
-            self._settle(writing)
             self._finish(writing)
         finally:
-            if lease.is_held:
-                with suppress(DelurkError):
-                    lease.release(settled=False)
+            lease.let_lapse()
 
     def empty_cache(self) -> None:
         self._snapshots.release()
         shutil.rmtree(self.link.cache, ignore_errors=True)
 
+    def _rebuild(self, connection: Connection) -> Snapshot | None:
+        with progress.task("Waiting for another delurk command"):
+            held = self._snapshots.lock().acquire()
+        with held:
+            state = read_state(connection)
+            if "holder" in state.node:
+                return None
+            if cached := self._snapshots.get(state.stamp):
+                return cached
+            snapshot = extract(connection)
+            if read_state(connection).stamp == state.stamp:
+                self._snapshots.put(snapshot, state.stamp)
+            return self._snapshots.get(state.stamp) or snapshot
+
     def _finish(self, writing: Writing) -> None:
+        self._settle(writing)
         snapshot, lease = writing.snapshot, writing.lease
         # Our own commits hide anybody else's from the bookmark, but not from the counts.
         if snapshot and snapshot.counts() != read_counts(lease.connection):
             snapshot = None
         with self._snapshots.lock():
-            bookmark = lease.release(settled=True)
+            bookmark = lease.release()
             if snapshot:
                 node = writing.state.node | {"version": writing.state.node["version"] + 1}
                 self._snapshots.put(
@@ -133,20 +139,24 @@ class Access:
     def _quiet_state(self) -> State:
         """Waits for a write to end, and cleans up after one that died."""
         while True:
-            connection = self.link.connection()
-            state = self._free_state(connection)
+            state = self._free_state()
             needs_indexes = state.node and not state.node.get("indexed")
             if "holder" not in state.node and not needs_indexes:
                 return state
             with self.writing():
                 pass
 
-    @staticmethod
-    def _free_state(connection: Connection) -> State:
-        state = read_state(connection)
+    def _free_state(self, create: bool = False) -> State:
+        try:
+            state = read_state(self.link.connection(create=create))
+        except DatabaseFaultError:
+            if self.link.private is None:
+                raise
+            self.link.restart()  # after a full disk, Neo4j refuses all work until then
+            state = read_state(self.link.connection())
         if "holder" in state.node and not is_abandoned(state):
             with progress.task("Waiting for another delurk command to finish writing"):
                 while "holder" in state.node and not is_abandoned(state):
                     time.sleep(0.1)
-                    state = read_state(connection)
+                    state = read_state(self.link.connection())
         return state

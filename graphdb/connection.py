@@ -21,6 +21,14 @@ _OLDEST_PROTOCOL = (5, 8)  # Bolt 5.8 came with Neo4j 5.26
 logging.getLogger("neo4j").addHandler(logging.NullHandler())  # or it prints every retry
 
 
+class UnreachableError(TransientError):
+    """The server does not answer, and retrying has not helped."""
+
+
+class DatabaseFaultError(TransientError):
+    """The server answers, but its database does not work."""
+
+
 @dataclass(frozen=True)
 class Address:
     uri: str
@@ -102,7 +110,7 @@ class Connection:
     def _check_version(self) -> None:
         try:
             with self._plain_errors():
-                server = self._driver.get_server_info(database=self.address.database)
+                server = self._driver.get_server_info()
             if tuple(server.protocol_version) < _OLDEST_PROTOCOL:
                 raise InputError(
                     f"{self.address.uri} runs {server.agent}. delurk needs 5.26 or later."
@@ -126,6 +134,8 @@ class Connection:
                 raise InputError(f"{error.message} Check NEO4J_DATABASE.") from error
             if isinstance(error, exceptions.ClientError):
                 raise DelurkError(f"Neo4j refused a query: {error.message}") from error
+            if "Memory" in (error.code or ""):
+                raise TransientError(f"Neo4j ran short of memory: {error.message}") from error
             raise DatabaseFaultError(
                 f"Neo4j failed: {error.message} Check that its disk is not full, and try again."
             ) from error
@@ -133,15 +143,11 @@ class Connection:
             remedy = "Check --uri and that the server is up, then try again."
             if self.address.private:
                 remedy = "Try again: the next command starts it anew."
-            raise TransientError(f"Can't reach Neo4j at {uri}. {remedy}") from error
+            raise UnreachableError(f"Can't reach Neo4j at {uri}. {remedy}") from error
         except ValueError as error:
             if not isinstance(error.__cause__, OSError):
                 raise
             raise InputError(f"Can't find the host of {uri}. Check --uri.") from error
-
-
-class DatabaseFaultError(TransientError):
-    """The server answers, but its database does not work."""
 
 
 def run(transaction: neo4j.ManagedTransaction, name: str, parameters: Mapping[str, Any]) -> Rows:

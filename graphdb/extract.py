@@ -58,8 +58,9 @@ def _read_table(
         ]
 
     count = -(-rows // _CHUNK_ROWS.get(name, _USUAL_CHUNK_ROWS))
-    # Dealt out in turn, because the busiest users tend to stand together.
-    chunks = [nodes[start::count] for start in range(min(count, len(nodes)))]
+    # Runs of users are dealt out in turn, because the busiest tend to stand together.
+    runs = np.array_split(nodes, max(count, 1) * 16)
+    chunks = [np.concatenate(runs[start::count]) for start in range(count)]
     parts: list[pa.Table] = []
     try:
         with ThreadPoolExecutor(_THREADS) as pool:

@@ -54,41 +54,36 @@ class Lease:
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        self._terms = {
-            "holder": f"{_machine()} {os.getpid()} {secrets.token_hex(4)}",
-            "millis": LEASE_SECONDS * 1000,
-        }
+        self._holder = f"{_machine()} {os.getpid()} {secrets.token_hex(4)}"
+        self._terms = {"holder": self._holder, "millis": LEASE_SECONDS * 1000}
         self._ended = Event()
         self._heartbeat = Thread(target=self._keep_alive, daemon=True)
 
-    @property
-    def is_held(self) -> bool:
-        return self._terms["holder"] in _held_here
-
     def take(self, state: State) -> bool:
         """Fails if somebody else has written since `state` was read."""
-        _held_here.add(str(self._terms["holder"]))
-        taken = False
+        _held_here.add(self._holder)
+        taken: Rows = []
         try:
-            rows, _ = self.connection.on_leader(
+            taken, _ = self.connection.on_leader(
                 "lease/take", version=state.node["version"], **self._terms
             )
-            taken = bool(rows)
         finally:
             if not taken:
-                _held_here.discard(str(self._terms["holder"]))
+                self.let_lapse()
         if taken:
             self._heartbeat.start()
-        return taken
+        return bool(taken)
 
-    def release(self, *, settled: bool) -> str:
-        """Gives the bookmark of the store as it is left."""
+    def release(self) -> str:
+        """Says that nothing is left unfinished. Gives the bookmark of the store as it is left."""
         self._ended.set()
-        try:
-            self._heartbeat.join()
-            return self.connection.on_leader("lease/release", settled=settled, **self._terms)[1]
-        finally:
-            _held_here.discard(str(self._terms["holder"]))
+        self._heartbeat.join()
+        return self.connection.on_leader("lease/release", holder=self._holder)[1]
+
+    def let_lapse(self) -> None:
+        """Unless the lease was released, the next command takes it over and cleans up."""
+        self._ended.set()
+        _held_here.discard(self._holder)
 
     def write(self, name: str, /, **parameters: Any) -> Rows:
         """One transaction, which commits only while the lease is still ours."""

@@ -58,6 +58,12 @@ class Link:
                 self._connection = Connection(self.outside or self._attach(create))
             return self._connection
 
+    def restart(self) -> None:
+        with self.lock:
+            if self.private and self._running:
+                self.private.restart(self._running)
+            self.disconnect()
+
     def disconnect(self) -> None:
         with self.lock:
             if self._connection:

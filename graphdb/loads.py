@@ -15,7 +15,6 @@ from delurk.graphdb.snapshot import Snapshot
 from delurk.model.arrays import Ints
 from delurk.model.batch import TIME, Batch
 from delurk.model.columns import CODE, Columns
-from delurk.model.history import Events
 from delurk.model.merge import Merged
 
 _REPLACED_AS = {
@@ -60,14 +59,9 @@ def write_load(
     write("replace_users", changed | {"node": nodes[merged.changed_users]}, "users")
     for name, change in merged.changes.items():
         write(f"replace_{name}", graph_columns(change.removed, nodes), name)
-        write(f"add_{name}", graph_columns(by_user(change.added), nodes), name)
+        write(f"add_{name}", graph_columns(change.added[change.added.user_order()], nodes), name)
     lease.write("load/commit", load=number)
     return number, Snapshot(merged.history, nodes)
-
-
-def by_user(events: Events) -> Events:
-    """One user's events side by side on disk are quicker both to write and to read."""
-    return events[np.argsort(next(iter(events.user_columns.values())), kind="stable")]
 
 
 def graph_columns(table: Columns, nodes: Ints) -> dict[str, pa.Array]:

@@ -36,6 +36,11 @@ class ColumnType:
             return pa.nulls(length, self.arrow)
         return np.full(length, self.read(pa.nulls(1, self.arrow))[0])
 
+    def is_blank(self, values: Any) -> bool:
+        if self.missing is None:
+            return bool(values.null_count == len(values))
+        return bool((values == self.missing).all())
+
     def with_nulls(self, values: Any) -> pa.Array:
         """The column in Arrow, with nulls for what is missing."""
         if self.missing is None:

@@ -11,7 +11,7 @@ from typing import ClassVar, Self
 import numpy as np
 import pyarrow as pa
 
-from delurk.model.arrays import Bools, Ints, label_positions
+from delurk.model.arrays import Bools, Ints, label_positions, pair_keys
 from delurk.model.columns import (
     CODE,
     COUNT,
@@ -79,6 +79,12 @@ class Events(Columns):
         if (self.at[1:] >= self.at[:-1]).all():
             return self
         return self[np.argsort(self.at, kind="stable")]
+
+    def user_order(self) -> Ints:
+        """The rows, by acting user and then by time. Stored so, they are quick to read back."""
+        keys = pair_keys(next(iter(self.user_columns.values())), np.arange(len(self)))
+        keys.sort()
+        return keys.astype(np.int32)  # the low half
 
     def recoded(self, codes: Ints) -> Self:
         """The same events, with user `u` now known as `codes[u]`."""

@@ -1,7 +1,6 @@
-// Nothing. With $settled false the lease only expires, so that the next command cleans up.
+// Nothing.
 MATCH (store:DelurkStore {holder: $holder})
 SET store.locked = true
 REMOVE store.locked
 WITH store WHERE store.holder = $holder
-SET store.holder = CASE WHEN $settled THEN null ELSE store.holder END,
-    store.expires = CASE WHEN $settled THEN null ELSE 0 END
+REMOVE store.holder, store.expires

@@ -1,5 +1,6 @@
 """Starts the private server, and runs Neo4j's admin tool."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -115,6 +116,6 @@ def _ensure_password(layout: Layout) -> None:
 def _cause(output: bytes, folder: Path) -> str:
     if shutil.disk_usage(folder).free < 2**22 or b"No space left" in output:
         return "The disk is full; free some space and try again."
-    lines = [line for line in output.decode(errors="replace").splitlines() if line[:1].strip()]
-    causes = [line for line in lines if line.startswith("Caused by")] or lines or [""]
-    return causes[-1][:300]
+    lines = output.decode(errors="replace").splitlines()
+    causes = [line.strip() for line in lines if re.search("caused by|error", line, re.IGNORECASE)]
+    return causes[-1][:300] if causes else "It was ended, perhaps for want of memory."

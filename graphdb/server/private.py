@@ -45,6 +45,13 @@ class PrivateServer:
                 running.record(self.layout)
             return running
 
+    def restart(self, broken: Running) -> None:
+        """Replaces a server that no longer works, unless another command already has."""
+        with self._locked():
+            if process := broken.process():
+                end(process, gently=False)
+            self.attach(pin=broken.pinned)
+
     def detach(self) -> None:
         if self._hold:
             let_go(self._hold)

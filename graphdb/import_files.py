@@ -1,0 +1,126 @@
+"""The CSV files that Neo4j's bulk importer reads."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from delurk.model.arrays import Ints
+from delurk.model.batch import TAGS, TEXT, TIME
+from delurk.model.columns import CODE, Columns
+from delurk.model.history import Events, Users
+
+_CHUNK_ROWS = 100_000
+_ARRAY_DELIMITER = "\x1f"
+_NEO4J_TYPES = {TIME: "datetime", pa.int64(): "long", pa.bool_(): "boolean"}
+
+
+class ImportFiles:
+    """One file per label or type, since the importer spends a second on sampling each file.
+
+    Nodes are numbered in the order in which they are added, and those numbers become their ids.
+    """
+
+    def __init__(self, folder: Path, load: int) -> None:
+        self._folder = folder
+        self._load = load
+        self._nodes = 0
+        self._inputs: list[str] = []
+        self._multiline: set[str] = set()  # these the importer must read with one thread
+
+    def options(self) -> list[str]:
+        multiline = [
+            "--multiline-fields-format=v2",
+            f"--multiline-fields={','.join(self._multiline)}",
+        ]
+        return [
+            "--id-type=actual",
+            "--path-pattern-style=none",
+            f"--array-delimiter=U+{ord(_ARRAY_DELIMITER):04X}",
+            *(multiline if self._multiline else []),
+            *self._inputs,
+        ]
+
+    def add_users(self, users: Users) -> None:
+        rows = np.arange(len(users))
+        self._write("nodes", "User", self._chunks(users, rows, {":ID": self._number(len(users))}))
+
+    def add_edges(self, kind: str, events: Events) -> None:
+        start, end = events.user_columns.values()
+        order = events.user_order()
+        ends = {":START_ID": start[order], ":END_ID": end[order]}
+        self._write("relationships", kind, self._chunks(events, order, ends))
+
+    def add_owned(self, label: str, kind: str, events: Events) -> None:
+        """Events that are nodes, each with a relationship from its user."""
+        if len(events):
+            (owners,) = events.user_columns.values()
+            order, nodes = events.user_order(), self._number(len(events))
+            self._write("nodes", label, self._chunks(events, order, {":ID": nodes}))
+            ends = pa.table({":START_ID": owners[order], ":END_ID": nodes})
+            self._write("relationships", kind, iter([ends]))
+
+    def add_node(self, label: str, properties: Mapping[str, Any]) -> None:
+        given = {name: [value] for name, value in properties.items() if value is not None}
+        self._write("nodes", label, iter([pa.table({":ID": self._number(1), **given})]))
+
+    def _number(self, count: int) -> Ints:
+        self._nodes += count
+        return np.arange(self._nodes - count, self._nodes)
+
+    def _chunks(self, table: Columns, order: Ints, ids: Mapping[str, Ints]) -> Iterator[pa.Table]:
+        kinds = {
+            name: kind
+            for name, kind in table.TYPES.items()
+            if kind is not CODE and not kind.is_blank(getattr(table, name))
+        }
+        for start in range(0, len(table), _CHUNK_ROWS):
+            rows = slice(start, start + _CHUNK_ROWS)
+            part = table[order[rows]]
+            yield pa.table(
+                {name: values[rows] for name, values in ids.items()}
+                | {
+                    _camel_case(name): kind.with_nulls(getattr(part, name))
+                    for name, kind in kinds.items()
+                }
+                | {"load": np.full(len(part), self._load, dtype=np.int64)}
+            )
+
+    def _write(self, option: str, name: str, chunks: Iterator[pa.Table]) -> None:
+        file = f"./{name}.csv"  # relative, because a comma in the path would split it
+        with (self._folder / file).open("wb") as stream:
+            for number, chunk in enumerate(chunks):
+                if number == 0:
+                    self._inputs.append(f"--{option}={name}={file}")
+                fields = dict(map(_field, chunk.column_names, chunk.columns))
+                text = pa.BufferOutputStream()
+                options = pyarrow.csv.WriteOptions(include_header=number == 0)
+                pyarrow.csv.write_csv(pa.table(fields), text, options)
+                content = text.getvalue().to_pybytes()
+                if b"\r" in content or content.count(b"\n") > len(chunk) + (number == 0):
+                    self._multiline.add(file)
+                stream.write(content)
+
+
+def _field(name: str, values: pa.ChunkedArray) -> tuple[str, pa.ChunkedArray]:
+    """A column and its header, both as the importer reads them."""
+    if name.startswith(":"):
+        return name, values
+    if pa.types.is_nested(values.type):
+        return f"{name}:string[]", pc.binary_join(
+            values.cast(TAGS), pa.scalar(_ARRAY_DELIMITER, TEXT)
+        )
+    header = f"{name}:{_NEO4J_TYPES.get(values.type, 'string')}"
+    if values.type == TIME:
+        text = values.cast(pa.timestamp("ms")).cast(TEXT)
+        values = pc.binary_replace_slice(pc.binary_replace_slice(text, 10, 11, "T"), 23, 23, "Z")
+    return header, values
+
+
+def _camel_case(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.title() for word in rest)
