@@ -1,0 +1,149 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from delurk.analytics.seeking import calibration, training, trees
+from delurk.analytics.seeking.features import DIRECT
+from delurk.analytics.seeking.growth import is_growth
+from delurk.analytics.seeking.habits import Habits
+from delurk.analytics.seeking.learned import learn
+from delurk.analytics.seeking.network import network_of
+from delurk.api.unstored import Unstored
+from delurk.loaders.simulator import simulate
+from delurk.model.history import History
+from delurk.model.merge import history_of
+from delurk.model.times import DAY, NO_TIME, to_millis
+from tests.analytics.seeking_reference import FIGURE_1, community_of, graph_of
+
+MONTH = 28 * DAY
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _small_fits():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "_TARGETS", 15)
+        patch.setattr(calibration, "_TARGETS", 40)
+        patch.setattr(trees, "_TREES", 25)
+        yield
+
+
+@pytest.fixture(scope="module")
+def events():
+    return history_of(simulate(users=400, follows=5_000, interactions=0, posts=0, seed=1))
+
+
+@pytest.fixture(scope="module")
+def busiest(events):
+    return events.users.id[np.bincount(events.follows.follower[-1_000:]).argmax()].as_py()
+
+
+def test_trees_applied_with_numpy_give_what_fitting_saw():
+    random, seen = np.random.default_rng(0), []
+    rows = random.exponential(size=(2_000, 4)).astype(np.float32)
+    wanted = (rows[:, 1] > 1) * 2.0
+
+    def slopes(scores):
+        seen[:] = [scores]  # fitting goes on adding to this array
+        return wanted - scores, np.ones(len(rows))
+
+    scores = trees.Trees.fit(rows, trees.scale_of(rows), slopes).scores(rows)
+    assert scores == pytest.approx(seen[0])
+    assert np.corrcoef(scores, wanted)[0, 1] > 0.7
+
+
+def test_untimed_follows_and_a_crawls_pile_are_no_growth():
+    at = np.concatenate([[NO_TIME] * 5, np.arange(500), DAY + np.arange(100) * DAY // 3])
+    assert is_growth(at).tolist() == [False] * 505 + [True] * 100
+    assert is_growth(np.arange(100) * DAY // 30).all()
+
+
+def test_an_added_link_is_described_as_the_patterns_that_it_opens(events):
+    learned = learn(network_of(events), MONTH)
+    target = int(learned.scene.graph.degrees.argmax())
+    habits = Habits(learned.scene.graph, target)
+    follows = habits.via[:, None]
+    rows = learned.outlook(habits).acting(np.full(len(follows), -1), follows, follows[:, :0])
+    assert np.array_equal(rows[:, DIRECT], habits.via == target)
+    assert np.array_equal(rows[:, DIRECT + 1], np.isin(habits.via, habits.followees))
+
+
+def test_strategies_are_chances_and_advise_nothing_that_exists(events, busiest):
+    community = Unstored(events)
+    source = community.candidates(busiest, top=1).iloc[0]
+    table = community.seek(busiest, source["user"], steps=3, top=400)
+    assert table.attrs["model"] == "learned"
+    assert table["likelihood"][0] == pytest.approx(source["likelihood"])
+    assert table["likelihood"][1:].is_monotonic_decreasing
+    assert table["likelihood"][1:].between(source["likelihood"], 1, inclusive="neither").all()
+    links = community.neighbourhood(source["user"], hops=1).follows
+    standing = set(zip(links["follower"], links["followee"], strict=True))
+    assert len(table) > 1
+    for row in table.itertuples():
+        assert row.likelihood == pytest.approx(np.prod([step["likelihood"] for step in row.plan]))
+        for step in row.plan:
+            assert not {(source["user"], step["follow"]), (step["win"], source["user"])} & standing
+    only = community.seek(busiest, patterns="cycle")
+    assert {plan[0]["pattern"] for plan in only["plan"][1:]} == {"cycle"}
+
+
+def test_it_never_sees_past_until(events, busiest):
+    past = events.before(to_millis("2025-10-01"))
+    hidden = Unstored(events).candidates(busiest, until="2025-10-01")
+    assert hidden.attrs["model"] == "learned"
+    pd.testing.assert_frame_equal(hidden, Unstored(past).candidates(busiest))
+
+
+def test_the_model_is_fitted_once_and_again_when_the_links_change(events, tmp_path, monkeypatch):
+    model, fits = learn(network_of(events), MONTH).model, []
+    monkeypatch.setattr(training, "fit_model", lambda *_: fits.append(1) or model)
+
+    def in_a_new_process(follows):
+        network = network_of(History(events.users, follows))
+        with ThreadPoolExecutor(4) as pool:
+            return list(pool.map(lambda _: learn(network, MONTH, tmp_path), range(4)))[-1].model
+
+    in_a_new_process(events.follows)
+    kept = in_a_new_process(events.follows)
+    assert len(fits) == 1
+    assert kept is not model
+    assert np.array_equal(kept.answer.value, model.answer.value)
+    [file] = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:1_000])
+    in_a_new_process(events.follows)
+    assert len(fits) == 2
+    in_a_new_process(events.follows[:-1])
+    assert len(fits) == 3
+
+
+def test_it_falls_back_to_the_paper_and_says_why(events, busiest):
+    def reason(history, target=busiest, **options):
+        table = Unstored(history).seek(target, **options)
+        assert table.attrs["model"] == "paper"
+        assert "score" in table["steps"][1]
+        return table.attrs["notes"][0]
+
+    def dated(at):
+        return History(events.users, replace(events.follows, at=at))
+
+    size, crawled = len(events.follows), np.zeros(len(events.users), dtype=np.int64)
+    assert "dated links" in reason(community_of(graph_of(FIGURE_1)).history(), "t")
+    assert "no times" in reason(dated(np.full(size, NO_TIME)))
+    assert "dated links" in reason(dated(np.zeros(size, dtype=np.int64)))
+    assert "days of history" in reason(events, horizon="1y")
+    assert "crawled" in reason(History(replace(events.users, crawled=crawled), events.follows))
+
+
+def test_learned_beats_chance_and_is_checked_against_three_periods(events):
+    table = Unstored(events).evaluate_seeking(protocol="cut", targets=60)
+    at_ten = table[table["k"] == 10].set_index("method")["precision"]
+    assert at_ten["learned"] > 2 * at_ten["RANDOM"]
+    checked = pd.DataFrame(table.attrs["calibration"]).set_index(["model", "group"])
+    periods = checked.loc["learned"].filter(like="from", axis=0)
+    assert len(periods) == 3
+    assert periods["real"].sum() == checked.loc[("learned", "all"), "real"]
+    assert (
+        0.5 < checked.loc[("learned", "all"), "ratio"] < 2 < checked.loc[("paper", "all"), "ratio"]
+    )
