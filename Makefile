@@ -4,13 +4,33 @@ PACKAGES := analytics cypher graphdb loaders model
 # mypy and import-linter need the folders under one package, as they are once installed.
 TREE := build/tree
 
-.PHONY: demo test lint tree
+.PHONY: demo test test-faults test-lts test-slow lint tree bench bench-flickr bench-survey
 
 demo: .venv/installed
 	$(BIN)/delurk demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest
+
+test-faults: .venv/installed-dev
+	$(BIN)/pytest -m "" tests/faults
+
+test-lts: .venv/installed-dev
+	$(BIN)/pytest --lts -m "database and not slow"
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m slow --ignore tests/faults --ignore tests/bluesky
+
+bench: compiled
+	$(BIN)/python -m benchmarks $(GROUPS)
+
+bench-flickr bench-survey: bench-%: compiled
+	$(BIN)/python -m benchmarks.$*
+
+# As pip would have, or each timed command compiles the source first.
+.PHONY: compiled
+compiled: .venv/installed-bench
+	@$(BIN)/python -m compileall -q app $(PACKAGES)
 
 lint: .venv/installed-dev tree
 	$(BIN)/ruff check .

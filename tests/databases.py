@@ -21,6 +21,11 @@ def pytest_addoption(parser):
     parser.addoption("--lts", action="store_true", help="use an outside Neo4j 5.26 LTS throughout")
 
 
+def pytest_itemcollected(item):
+    if {"community", "outside"} & set(item.fixturenames):
+        item.add_marker("database")
+
+
 @dataclass
 class Result:
     exit_code: int
