@@ -44,8 +44,6 @@ def run(
         return
     with _unattended(stopped_code=None):
         runs = community(context).run(file, job)
-    for digest in runs.attrs["digests"].values():
-        print(printable(digest), end="", flush=True)
     raise typer.Exit(runs.attrs["exit_code"])
 
 
@@ -79,7 +77,10 @@ def runs(
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {self.format(record)}")
+        if record.name.endswith(".digest"):
+            print(printable(record.getMessage()), end="", flush=True)
+        else:
+            note(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {self.format(record)}")
 
 
 @contextmanager

@@ -128,8 +128,11 @@ def read_jobs(file: str | os.PathLike[str], only: str | None = None) -> JobsFile
         except ValidationError as error:
             mistakes += [_mistake(each, ["jobs", name], table, Job) for each in error.errors()]
     if mistakes:
-        lines = dict.fromkeys(mistakes)
-        raise InputError("\n  ".join([f"Nothing was run, because {path} needs mending:", *lines]))
+        # A value that may have several types fails as each; the first is enough.
+        lines = {line.partition(": ")[0]: line for line in reversed(mistakes)}.values()
+        raise InputError(
+            "\n  ".join([f"Nothing was run, because {path} needs mending:", *reversed(lines)])
+        )
     return JobsFile(path, jobs)
 
 
@@ -154,11 +157,10 @@ def _mistake(error: Mapping[str, Any], keys: list[str], given: Any, table: type[
         if isinstance(given, list) and isinstance(part, int):
             keys[-1] += f"[{part + 1}]"
             given = given[part]
-        elif isinstance(given, dict) and isinstance(part, str):
-            if part in given or part not in table.groups():
-                keys.append(part)
-                given = given.get(part)
-                table = STEPS.get(part, table) if table is Job else table
+        elif isinstance(given, dict) and (part in given or part not in (0, *table.groups())):
+            keys.append(part)
+            given = given.get(part)
+            table = STEPS.get(part, table) if table is Job else table
     match error["type"]:
         case "extra_forbidden":
             known = table.known_keys()

@@ -20,7 +20,7 @@ def prune(template: Path, keep: int) -> int:
     for field, (_, digits) in _FIELDS.items():
         pattern = pattern.replace(re.escape(field), digits)
     files = [file for file in template.parent.iterdir() if re.fullmatch(pattern, file.name)]
-    surplus = sorted(files, key=lambda file: file.stat().st_mtime, reverse=True)[keep:]
+    surplus = sorted(files, key=lambda file: (file.stat().st_mtime, file.name))[:-keep]
     for file in surplus:
         file.unlink()
     return len(surplus)

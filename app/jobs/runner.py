@@ -51,6 +51,8 @@ def run_job(community: Community, file: JobsFile, name: str) -> Run:
         marks.serve(run.started / 1000)
     finally:
         lock.release()
+        if run.digest:
+            log.getChild("digest").info("%s", run.digest)
         log.info("%s: %s in %.1f s.", name, run.outcome, run.seconds)
     return run
 

@@ -12,6 +12,7 @@ from delurk.analytics.lurking.inputs import GRAPHS, Settings
 from delurk.analytics.lurking.methods import method_named
 from delurk.analytics.lurking.states import Cutoffs
 from delurk.api.export import EXTENSIONS
+from delurk.api.seeking_base import MODELS
 from delurk.jobs.fields import (
     Count,
     Folder,
@@ -56,6 +57,8 @@ def _check_webhook(url: str) -> None:
 Method = Annotated[str, checked_by(method_named)]
 Graph = Annotated[str, _one_of(*GRAPHS)]
 Groups = Annotated[Names, checked_by(lambda groups: hidden_users(Users.of(), include=groups))]
+States = Annotated[Cutoffs, checked_by(lambda cutoffs: cutoffs.before(0))]
+TableFile = Annotated[Located, ending_in(*EXTENSIONS)]
 
 
 class Load(Table):
@@ -87,6 +90,8 @@ class _Period(Table):
 
     @model_validator(mode="after")
     def _check_period(self) -> Self:
+        if self.since and self.until and to_millis(self.since) >= to_millis(self.until):
+            raise InputError("until is not after since. Check the two.")
         earliest = to_millis(self.since or "1000-01-01")  # the data's own span is not known yet
         choose_period((earliest, earliest), self.since, self.until, self.last, whole_days=True)
         return self
@@ -95,31 +100,46 @@ class _Period(Table):
 class _Listing(Table):
     exclude: Names = []  # noqa: RUF012 (pydantic copies it)
     include: Groups = []  # noqa: RUF012
-    cutoffs: Annotated[Cutoffs, checked_by(lambda cutoffs: cutoffs.before(0))] = Cutoffs()
 
 
-class Rank(_Period, _Listing):
+class _Ranking(_Period, _Listing):
     method: Method = "recent"
     graph: Graph | None = None
+    top: Count | None = None
+
+
+class Rank(_Ranking):
     every: Length | None = None
     cumulative: bool = False
     settings: Settings = Settings()
-    file: Annotated[Located, ending_in(*EXTENSIONS)] | None = None
-    top: Count | None = None  # of each window, in the file
+    cutoffs: States = Cutoffs()
+    file: TableFile | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.cumulative and not self.every:
-            raise InputError("--cumulative needs a series of windows. Add --every, such as 28d.")
+            raise InputError("cumulative needs a series of windows. Add every, such as 28d.")
         return self
 
 
-class Engage(Table):
-    file: Annotated[Located, ending_in(*EXTENSIONS)]
+class Engage(_Ranking):
+    file: TableFile
+    helpers: Names = []  # noqa: RUF012
+    per_helper: Count | None = None
+    again_after: Length | None = None
+    model: Annotated[str, _one_of(*MODELS)] | None = None
+    horizon: Length | None = None
 
 
-class Report(_Period):
-    file: Annotated[Located, ending_in(".html")]
+class Report(_Ranking):
+    file: Annotated[Located, ending_in(".html", ".htm")]
+    title: str | None = None
+    seeking: bool | None = None
+    every: Length | None = None
+    cutoffs: States = Cutoffs()
+    count_reactions: bool = False
+    clusters: Count | None = None
+    topics: Count | None = None
 
 
 class Backup(Table):
@@ -134,6 +154,7 @@ class Digest(_Listing):
     format: Literal["json", "slack"] | None = None
     only_changes: bool = False
     top: Count = 20
+    cutoffs: States = Cutoffs()
 
     @property
     def url(self) -> str | None:
