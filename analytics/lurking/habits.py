@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from delurk.analytics.lurking.activity import posts_begin
 from delurk.analytics.lurking.graphs import (
     Graph,
     Reads,
@@ -28,7 +27,7 @@ class Habits:
     graph: Graph  # one edge for each act of reading, so pairs repeat
     shares: Floats  # each edge's part of its reader's week
     weeks: Floats  # for each user on the graph, the decayed weeks in which they read
-    posting_days: Floats  # where no posts are loaded, the days on which they were read
+    posting_days: Floats  # if nobody posted, the days on which they were read
 
     def parts(self, users: Bools) -> Parts:
         return {"reading_weeks": self.weeks[users], "posting_days": self.posting_days[users]}
@@ -47,8 +46,8 @@ def habits(inputs: Inputs, window: Window, half_life: float, volume: float = 0) 
     ages = _ages(reads.at, window.until)
     graph, shares = _weekly_shares(reads, ages // 7, decay[::7], volume)
     weeks = np.bincount(graph.reader, shares, minlength=len(graph)).astype(float, copy=False)
-    if posts_begin(history) < window.until:
-        posts = history.posts.within(period)
+    posts = history.posts.within(period)
+    if len(posts):
         days = _active_days(graph, posts.author, _ages(posts.at, window.until), decay, 0)
     else:
         days = _active_days(graph, reads.author, ages, decay, volume)

@@ -30,8 +30,8 @@ def hidden_notes(count: int) -> list[str]:
     if not count:
         return []
     return [
-        f"Left out {count:,} (bots, staff, deactivated or excluded). "
-        "--include all lists the first three."
+        f"Not listed: {count:,} excluded, bot, staff or deactivated. "
+        "--include all lists all but the excluded."
     ]
 
 

@@ -36,9 +36,12 @@ def fagin_intersection(first: Ranked, second: Ranked) -> float:
 def lurkers_in(history: History, window: Window) -> Bools:
     """Marks, by code, those who consume in the window and post nothing.
 
-    Without interactions, following is consuming. Without posts, being consumed is posting.
+    Without posts, being read is posting. With follows alone, they are those who follow more
+    users than follow them: one follow back is no sign of a post.
     """
-    if len(history.interactions.within(Window(until=window.until))):
+    size = len(history.users)
+    interacting = len(history.interactions.within(Window(until=window.until))) > 0
+    if interacting:
         reads = interactions_in(history, window)
         consumers, producers = reads.reader, reads.author
     else:
@@ -46,7 +49,9 @@ def lurkers_in(history: History, window: Window) -> Bools:
         consumers, producers = follows.follower, follows.followee
     if posts_begin(history) < window.until:
         producers = history.posts.within(window).author
-    lurking = np.zeros(len(history.users), dtype=bool)
+    elif not interacting:
+        return np.bincount(consumers, minlength=size) > np.bincount(producers, minlength=size)
+    lurking = np.zeros(size, dtype=bool)
     lurking[consumers] = True
     lurking[producers] = False
     return lurking

@@ -76,12 +76,18 @@ def chosen_methods(
 def trial_notes(inputs: Inputs, windows: Sequence[Window]) -> list[str]:
     history, period = inputs.history, Window(windows[0].since, windows[-1].until)
     interacting = len(history.interactions) > 0
-    reads, is_read = ("read", "are read") if interacting else ("follow", "are followed")
-    quiet = "post nothing" if posts_begin(history) < period.until else f"{is_read} by nobody"
+    if posts_begin(history) < period.until:
+        lurk = f"{'read' if interacting else 'follow'} someone and post nothing"
+    else:
+        lurk = (
+            "read someone and are read by nobody"
+            if interacting
+            else "follow more than they are followed"
+        )
     notes = [
         f"{len(windows)} windows of {inputs.settings.every} on the {inputs.graph}, {period}.",
-        f"Precision is the share of the top {TOP_SHARE:.0%} who, in the next window, {reads} "
-        f"someone and {quiet}. `low` to `high` is its 95% interval; `latest` is its mean over "
+        f"Precision is the share of the top {TOP_SHARE:.0%} who, in the next window, {lurk}. "
+        f"`low` to `high` is its 95% interval; `latest` is its mean over "
         f"the last {LATEST} windows.",
         "`tau` and `fagin` measure agreement with `dd`."
         if interacting

@@ -1,18 +1,18 @@
 """`rank` and `explain`: who lurks, and why."""
 
-from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from delurk.analytics.lurking.choices import Several
 from delurk.api.base import Base
 from delurk.model.errors import InputError
 from delurk.model.lookup import find_user
 from delurk.model.results import check_top, noted
 from delurk.model.times import Moment
 
-Names: TypeAlias = str | Iterable[str] | None
+Names: TypeAlias = Several
 
 
 class Ranking(Base):
