@@ -22,7 +22,8 @@ class Diary:
     def count(self, users: Ints, until: Ints) -> Ints:
         """Their events before `until`."""
         stops = np.searchsorted(self._keys, pair_keys(users, np.searchsorted(self._at, until)))
-        return stops - self._starts[users]
+        counts: Ints = stops - self._starts[users]
+        return counts
 
     def first(self, users: Ints, counts: Ints) -> Ints:
         """The time of the first of their `counts` events, or FOREVER."""

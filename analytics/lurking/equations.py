@@ -89,4 +89,4 @@ def apportioned(scores: Floats, shares: Parts) -> Parts:
 
 
 def smoothed_degrees(graph: Graph) -> tuple[Floats, Floats]:
-    return graph.in_degree + 1.0, graph.out_degree + 1.0
+    return (graph.in_degree + 1).astype(np.float64), (graph.out_degree + 1).astype(np.float64)

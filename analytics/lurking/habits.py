@@ -56,7 +56,8 @@ def habits(inputs: Inputs, window: Window, half_life: float, volume: float = 0) 
 
 def _ages(times: Ints, until: int) -> Ints:
     """In days. What is older than the memory, such as a standing follow, counts at its edge."""
-    return (until - 1 - np.maximum(times, until - 1 - MEMORY_DAYS * DAY)) // DAY
+    ages: Ints = (until - 1 - np.maximum(times, until - 1 - MEMORY_DAYS * DAY)) // DAY
+    return ages
 
 
 def _weekly_shares(reads: Reads, weeks: Ints, decay: Floats, volume: float) -> tuple[Graph, Floats]:

@@ -53,7 +53,7 @@ def _last_day(window: Window) -> int:
 
 
 def _freshness(days: Ints) -> Floats:
-    return 1 / np.log2(2.0 + days)
+    return 1 / np.log2(days.astype(np.float64) + 2)
 
 
 def _signals(keys: Ints, days: Ints, freshness: Floats) -> Signals:

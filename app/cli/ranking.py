@@ -76,7 +76,8 @@ def rank(
 ) -> None:
     """Rank the lurkers: those who read much and write little."""
     out = Output(format, output, top)
-    options = api_options(context, "files", *_FOR_FILES) | {"top": out.limit(TABLE_ROWS)}
+    options = api_options(context, "files", *_FOR_FILES)
+    options["top"] = out.limit(TABLE_ROWS)
     for_files = {name: value for name, value in locals().items() if name in _FOR_FILES and value}
     if files and save:
         raise InputError(
