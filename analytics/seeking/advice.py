@@ -57,7 +57,7 @@ def strategy_table(
     table = Narrator(network, shown, learned is not None).table(target)
     noted(table, *coverage_notes(network, target, habits.via), *advice.notes)
     if not advice.strategies:
-        why = "" if len(habits.followees) else f" {name} follows nobody, so shows no pattern."
+        why = "" if len(habits.followees) else f" {name} has made no link, so shows no pattern."
         noted(table, f"No strategy beats doing nothing.{why}")
     elif len(advice.strategies) > top:
         noted(table, f"These are the best {top:,} strategies; --top N shows more.")

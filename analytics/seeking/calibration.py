@@ -17,8 +17,9 @@ from delurk.model.arrays import Floats, Ints
 from delurk.model.errors import MissingDataError
 from delurk.model.history import Follows
 
-_PERIODS = 4
-_FADING = 0.5  # a period weighs this much of the next
+_PERIODS = range(3, 9)  # the fewest that hold enough follows
+_ENOUGH_FOLLOWED = 150
+_FADING = 0.7  # a period weighs this much of the next
 _TARGETS = 300  # per period
 _TOP = 10
 _LOWER_WEIGHT = 0.1  # the top of a list is what people read, so it counts most
@@ -37,10 +38,11 @@ def calibrated(
 ) -> Model:
     random, end = np.random.default_rng(0), int(growth.at[-1]) + 1
     choices, answers = [], []
-    with progress.task("Calibrating the model", _PERIODS) as advance:
-        for age in range(_PERIODS):
+    with progress.task("Calibrating the model"):
+        for age in range(_PERIODS[-1]):
             until = end - age * horizon
-            if until - horizon <= growth.at[0]:
+            is_enough = age in _PERIODS and _followed(choices) >= _ENOUGH_FOLLOWED
+            if is_enough or until - horizon <= growth.at[0]:
                 break
             cut = Cut(network, growth, until - horizon, until + horizon)
             for target, count in zip(*_targets(cut, _TARGETS * thinning, random), strict=True):
@@ -51,8 +53,7 @@ def calibrated(
                     inputs = answer_inputs(outlook, found.rows, answer.scores(found.rows))
                     answers.append(replace(found, rows=inputs, weight=found.weight * weight))
             del cut
-            advance(1)
-    if sum(part.followed.sum() for part in choices) < _FEWEST_FOLLOWED:
+    if _followed(choices) < _FEWEST_FOLLOWED:
         raise MissingDataError("too few follows were made of late to calibrate it")
     # With little to go on, the scores keep their own scale, and the answers their own level too.
     return Model(
@@ -63,12 +64,18 @@ def calibrated(
     )
 
 
+def _followed(parts: list[Examples]) -> int:
+    return sum(int(part.followed.sum()) for part in parts)
+
+
 def _targets(cut: Cut, most: float, random: np.random.Generator) -> tuple[Ints, Floats]:
     """Of all kinds, those who go on to follow nobody too; the busy more often, weighing less."""
-    size = np.sqrt(cut.graph.degrees[cut.linked] * (cut.scene.pace[cut.linked, 0] + 0.1))
-    size *= np.where(cut.later.followees.sizes[cut.linked], 3, 1)
+    size = np.sqrt(cut.scene.pace[cut.linked, 0] + 0.1, dtype=float)
+    # Users with hardly a followee are the many, and must not drown those whom people ask about.
+    importance = np.minimum((cut.graph.followees.sizes[cut.linked] + 1) / 11, 1) ** 2
+    size *= np.sqrt(importance) * np.where(cut.later.followees.sizes[cut.linked], 5, 1)
     drawn, stands_for = sample_by(random, size * most / (size.sum() or 1))
-    return cut.linked[drawn], stands_for
+    return cut.linked[drawn], stands_for * importance[drawn]
 
 
 def _ranked(cut: Cut, outlook: Outlook, choice: Trees, until: int, weight: float) -> Examples:
@@ -84,7 +91,7 @@ def _ranked(cut: Cut, outlook: Outlook, choice: Trees, until: int, weight: float
 
 def _logistic(parts: list[Examples], prior: Floats, level_ridge: float) -> Floats:
     """Logistic regression that is drawn towards `prior`, where scikit-learn's knows only zero."""
-    if not any(part.followed.any() for part in parts):
+    if not _followed(parts):
         return prior
     found = Examples.concat(parts)
     weight = found.weight * found.followed.sum() / found.weight[found.followed].sum()

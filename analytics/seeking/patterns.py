@@ -1,11 +1,11 @@
 """The five follow link patterns, their instances, and the counts of those."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from delurk.analytics.lurking.choices import Several, chosen
 from delurk.analytics.seeking.graph import Coverage, FollowGraph, find_sorted
 from delurk.model.arrays import Bools, Floats, Ints, pair_keys
 from delurk.model.errors import InputError
@@ -33,22 +33,13 @@ class Counts:
     preconditions: Ints
 
 
-def choose_patterns(names: str | Iterable[str] | None) -> tuple[int, ...]:
+def choose_patterns(names: Several) -> tuple[int, ...]:
     """Reads names such as "cycle,common-followee". None stands for all five."""
     if names is None:
         return ALL
-    parts = [names] if isinstance(names, str) else names
-    chosen = [
-        name.strip().lower().replace("_", "-").replace(" ", "-")
-        for part in parts
-        for name in part.split(",")
-        if name.strip()
-    ]
-    unknown = [name for name in chosen if name not in PATTERNS]
-    if unknown or not chosen:
-        fact = f"There is no pattern {unknown[0]!r}" if unknown else "No pattern is chosen"
-        raise InputError(f"{fact}. Choose from {', '.join(PATTERNS)}.")
-    return tuple(sorted({PATTERNS.index(name) for name in chosen}))
+    if not (found := chosen(names, PATTERNS, "--patterns")):
+        raise InputError(f"No pattern is chosen. Choose from {', '.join(PATTERNS)}.")
+    return tuple(sorted({PATTERNS.index(name) for name in found}))
 
 
 def in_order(opened: Ints, followed: Ints) -> Bools:

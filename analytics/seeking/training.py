@@ -1,6 +1,6 @@
 """Fits the learned model on a network's own past. The sample is bounded, however large that is."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, logit
@@ -25,19 +25,45 @@ _FEWEST_LINKS = 1_000
 _FEWEST_FOLLOWED = 30
 
 
-@dataclass
 class _Lessons:
-    choices: list[Examples] = field(default_factory=list)  # one for each target in each slice
-    importance: list[float] = field(default_factory=list)
-    answers: list[Examples] = field(default_factory=list)
+    """The examples from all slices."""
+
+    def __init__(self, horizon: int, targets: float) -> None:
+        self.horizon, self.targets, self.random = horizon, targets, np.random.default_rng(0)
+        self.choices: list[Examples] = []  # one for each target in each slice
+        self.importance: list[float] = []
+        self.answers: list[Examples] = []
+
+    def study(self, cut: Cut, until: int, acted: int, weight: float) -> None:
+        """Choices count up to `until`, and answers to the links made up to `acted`."""
+        made = cut.later.links.follower[cut.later.links.at < until]
+        is_active = cut.graph.marks(made)[cut.linked]
+        size = np.sqrt(cut.graph.degrees[cut.linked])
+        # Only those who follow someone teach a choice, but answers need the idle too.
+        for chosen, wanted in ((is_active, self.targets), (~is_active, self.targets / 3)):
+            odds = size[chosen] * wanted / (size[chosen].sum() or 1)
+            drawn, stands_for = sample_by(self.random, odds)
+            for target, count in zip(cut.linked[chosen][drawn].tolist(), stands_for, strict=True):
+                outlook = cut.outlook(target)
+                answers = cut.answers(outlook, acted, self.horizon, self.random)
+                self.answers.append(replace(answers, weight=answers.weight * count * weight))
+                if (
+                    chosen is is_active
+                    and (found := cut.choices(outlook, until, self.random)).followed.any()
+                ):
+                    # Few followees say little, and one busy target must not drown the others.
+                    known = min(len(outlook.habits.followees) + 1, 10) / 10
+                    self.choices.append(found)
+                    self.importance.append(
+                        weight * known / found.weight[found.followed].sum() ** 0.75
+                    )
 
 
 def fit_model(network: Network, horizon: int) -> Model:
     """Raises MissingDataError, with the reason, where the past can't teach it."""
     growth = _growth_of(network, horizon)
-    random, lessons = np.random.default_rng(0), _Lessons()
     thinning = min(1, max(0.3, (_LINKS_FOR_FULL_SAMPLE / len(network.spells)) ** 0.5))
-    end = int(growth.at[-1]) + 1
+    lessons, end = _Lessons(horizon, _TARGETS * thinning), int(growth.at[-1]) + 1
     bounds = [end, *(int(growth.at[len(growth) * (20 - n) // 20]) for n in range(1, _SLICES + 2))]
     with progress.task("Learning from the community's past", _SLICES) as advance:
         for age in range(_SLICES):
@@ -45,17 +71,8 @@ def fit_model(network: Network, horizon: int) -> Model:
             # What was done less than a period ago may yet be answered.
             acted = min(middle if age else until, end - horizon)
             if growth.at[0] < moment < until:
-                cut = Cut(network, growth, moment, max(until, acted + horizon))
-                if len(cut.linked):
-                    _study(
-                        cut,
-                        (until, acted, horizon),
-                        _TARGETS * thinning,
-                        _FADING**age,
-                        random,
-                        lessons,
-                    )
-                del cut
+                seen = max(until, acted + horizon)
+                lessons.study(Cut(network, growth, moment, seen), until, acted, _FADING**age)
             advance(1)
     for examples in (lessons.choices, lessons.answers):
         if sum(part.followed.sum() for part in examples) < _FEWEST_FOLLOWED:
@@ -85,45 +102,13 @@ def _growth_of(network: Network, horizon: int) -> Follows:
     return growth
 
 
-def _study(
-    cut: Cut,
-    times: tuple[int, int, int],
-    most: float,
-    weight: float,
-    random: np.random.Generator,
-    lessons: _Lessons,
-) -> None:
-    until, acted, horizon = times
-    made = cut.later.links.follower[cut.later.links.at < until]
-    is_active = cut.graph.marks(made)[cut.linked]
-    size = np.sqrt(cut.graph.degrees[cut.linked])
-    # Only those who follow someone teach a choice, but answers need the idle too.
-    for chosen, wanted in ((is_active, most), (~is_active, most / 3)):
-        odds = size[chosen] * wanted / (size[chosen].sum() or 1)
-        drawn, stands_for = sample_by(random, odds)
-        for target, count in zip(cut.linked[chosen][drawn].tolist(), stands_for, strict=True):
-            outlook = cut.outlook(target)
-            answers = cut.answers(outlook, acted, horizon, random)
-            lessons.answers.append(replace(answers, weight=answers.weight * count * weight))
-            if (
-                chosen is is_active
-                and (found := cut.choices(outlook, until, random)).followed.any()
-            ):
-                # Few followees say little, and one busy target must not drown the others.
-                known = min(len(outlook.habits.followees) + 1, 10) / 10
-                lessons.choices.append(found)
-                lessons.importance.append(
-                    weight * known / found.weight[found.followed].sum() ** 0.75
-                )
-
-
 def _fit_choice(lessons: _Lessons) -> Trees:
     """A softmax over each target's candidates, so that all the trees' effort goes into order."""
     found = Examples.concat(lessons.choices)
     target = np.repeat(np.arange(len(lessons.choices)), [len(p.weight) for p in lessons.choices])
     follows = np.bincount(target, found.followed * found.weight)
     weight = found.weight * np.array(lessons.importance)[target]
-    weight *= found.followed.sum() / weight[found.followed].sum() / 4
+    weight *= found.followed.sum() / weight[found.followed].sum() / 4  # sets the ridge's strength
     scale = scale_of(found.rows[found.followed])
     start = walk_appeal(found.rows, scale)
 

@@ -40,8 +40,8 @@ def seeking_findings(precision: pd.DataFrame) -> Findings:
     model = at_ten.index[0]
     others = "".join(f"{at_ten[name]:.1%} for `{name}` and " for name in ["paper"] if name != model)
     sentence = (
-        f"Of the ten members whom the `{model}` model expected someone to follow next, "
-        f"{at_ten[model]:.1%} were followed, against {others}{at_ten['RANDOM']:.1%} for a random "
+        f"Of each member's ten likeliest next follows by the `{model}` model, "
+        f"{at_ten[model]:.1%} came about, against {others}{at_ten['RANDOM']:.1%} for a random "
         "pick among those nearby."
     )
     tables = {"precision": precision}
@@ -50,6 +50,6 @@ def seeking_findings(precision: pd.DataFrame) -> Findings:
         total = table.query("model == 'learned' and group == 'all'").iloc[0]
         sentence += (
             f" Its chances added up to {total['predicted']:,.0f} follows over three periods, and "
-            f"{total['real']:,} came about."
+            f"there were {total['real']:,}."
         )
     return Findings(sentence, tables, notes_of(precision))

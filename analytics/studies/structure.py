@@ -11,7 +11,7 @@ from delurk.model.history import History
 from delurk.model.parallel import spread
 from delurk.model.windows import Window
 
-_LINKS = {"interactions": "who-responds-to-whom links", "follows": "follows"}
+_LINKS = {"interactions": "links (one member responding to another)", "follows": "follows"}
 
 
 def structure(setting: Setting) -> Findings:

@@ -34,8 +34,12 @@ def demo(
     workspace = workspace or DEMO_WORKSPACE
     community = _Demo(workspace)
     try:
-        loaded = community.status()["sources"].tolist() if community.store.exists() else []
-        if not all(sources.startswith(SOURCE) for sources in loaded):
+        loaded, by_cypher = [], False
+        if community.store.exists():
+            status = community.status()
+            loaded = status["sources"].tolist()
+            by_cypher = status.attrs["totals"]["users"] > status["users"].sum()
+        if by_cypher or not all(sources.startswith(SOURCE) for sources in loaded):
             raise InputError(
                 f"The workspace {workspace} holds data that is not simulated, and the demo won't "
                 "add to it. Name a new folder: delurk --workspace FOLDER demo"

@@ -1,19 +1,23 @@
 """`engage` and `contacted`: who should reach out to which lurker, and who has."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from delurk.api.ranking import Names, Ranking
+from delurk.analytics.lurking.choices import Several
+from delurk.api.ranking import Ranking
 from delurk.api.seeking_base import HORIZON, SeekingBase, chosen_horizon, find_users, graph_notes
 from delurk.model.arrays import Ints, positions
+from delurk.model.batch import TEXT
 from delurk.model.errors import InputError, MissingDataError
 from delurk.model.history import History
 from delurk.model.lookup import find_user
-from delurk.model.results import check_top, noted
+from delurk.model.results import check_top, noted, notes_of
 from delurk.model.times import FOREVER, Moment, shift, to_millis
 
 _NEED_NO_HELP = ("active", "started posting", "gone")
@@ -23,7 +27,7 @@ class Engaging(SeekingBase, Ranking):
     def engage(
         self,
         *lurkers: str | Iterable[str],
-        helpers: Names = None,
+        helpers: Several = None,
         per_helper: int = 3,
         again_after: str = "90d",
         method: str = "recent",
@@ -33,8 +37,8 @@ class Engaging(SeekingBase, Ranking):
         since: Moment | None = None,
         until: Moment | None = None,
         last: str | None = None,
-        exclude: Names = None,
-        include: Names = None,
+        exclude: Several = None,
+        include: Several = None,
         top: int | None = 20,
     ) -> pd.DataFrame:
         """For each top lurker, or each of `lurkers`: a helper, their next step, and the reason.
@@ -56,32 +60,22 @@ class Engaging(SeekingBase, Ranking):
         contacts = contact_table(history, self._contacts(), end)
         contacts = contacts[contacts["at"] >= pd.Timestamp(lately, unit="ms", tz="UTC")]
 
-        notes = []
+        notes: list[str] = []
         codes = np.array(find_users(history.users, lurkers), dtype=np.int32)
         if not lurkers:
-            passed = [
-                *contacts["user"],
-                *history.users.id.take(asked if helpers else asked[:0]).to_pylist(),
-            ]
-            wanted = top or len(asked) * per_helper
-            listed = wanted + len(passed)
-            while True:
-                listed *= 4
-                ranked = self.rank(
-                    method,
-                    graph=graph,
-                    since=since,
-                    until=until,
-                    last=last,
-                    exclude=exclude,
-                    include=include,
-                    top=listed,
-                )
-                fit = ranked[~ranked["state"].isin(_NEED_NO_HELP) & ~ranked["user"].isin(passed)]
-                if len(fit) >= wanted or not ranked.attrs["more"]:
-                    break
-            codes = positions(fit["user"].head(wanted).to_numpy(), history.users.id)
-            notes += [*ranked.attrs["notes"], *contact_notes(contacts, again_after)]
+            ranking = partial(
+                self.rank,
+                method,
+                graph=graph,
+                since=since,
+                until=until,
+                last=last,
+                exclude=exclude,
+                include=include,
+            )
+            passed = np.append(asked, _codes(history, contacts))
+            codes, notes = _top_lurkers(history, ranking, passed, top or len(asked) * per_helper)
+            notes += contact_notes(contacts, again_after)
             if not len(codes):
                 notes.append("No ranked lurker is left to reach: the others post, or are gone.")
 
@@ -145,7 +139,27 @@ class Engaging(SeekingBase, Ranking):
         return read_contacts(self.store) if self._is_stored else []
 
 
-def _helpers(history: History, until: int, named: Names, exclude: Names, include: Names) -> Ints:
+def _top_lurkers(
+    history: History, rank: Callable[..., pd.DataFrame], passed: Ints, wanted: int
+) -> tuple[Ints, list[str]]:
+    """Evidence for every ranked user is dear, so it asks for more rows only if it must."""
+    listed = 1_000 + 10 * wanted
+    while True:
+        ranked = rank(top=listed)
+        codes = _codes(history, ranked[~ranked["state"].isin(_NEED_NO_HELP)])
+        codes = codes[~np.isin(codes, passed)]
+        if len(codes) >= wanted or not ranked.attrs["more"]:
+            return codes[:wanted], notes_of(ranked)
+        listed *= 30
+
+
+def _codes(history: History, table: pd.DataFrame) -> Ints:
+    return positions(pa.array(table["user"], TEXT), history.users.id)
+
+
+def _helpers(
+    history: History, until: int, named: Several, exclude: Several, include: Several
+) -> Ints:
     from delurk.analytics.lurking.hidden import hidden_users
     from delurk.analytics.lurking.states import member_states
 

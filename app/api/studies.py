@@ -57,7 +57,7 @@ class Studies(SeekingEvaluation, Ranking, Membership, Evaluating):
         *,
         title: str = "Lurkers in your community",
         seeking: bool | None = None,
-        top: int = 15,
+        top: int = 10,
         **options: Any,
     ) -> pd.DataFrame:
         """Writes one HTML file that works offline, and gives each section's finding.

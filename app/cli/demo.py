@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _SHOWN = 5
+_WIDEST = 90
 _COLUMNS = ["rank", "user", "name", "state", "reads", "read_by", "posts"]
 
 
@@ -51,33 +53,39 @@ def _typed(context: typer.Context, option: str) -> bool:
     return source is not None and source.name == "COMMANDLINE"
 
 
-def _show(community: Community) -> tuple[str, str]:
+def _show(community: Community) -> tuple[str, str | None]:
     """Prints the top lurkers and a strategy. Gives the strategy's target and source."""
     lurkers = community.rank(top=_SHOWN)
-    print("\nThe top lurkers, who read many members and say little:\n")
+    print("\nThe top lurkers, who read steadily and say little:\n")
     print_table(lurkers[_COLUMNS])
 
-    pair = community.engage(top=1).iloc[0]
-    strategies = community.seek(pair["user"], source=pair["helper"], top=1)
-    print(f"\nHow {pair['helper_name']}, who is active, can win the follow of {pair['name']}:\n")
-    print_table(strategies[["likelihood", "steps"]])
-    return pair["user"], pair["helper"]
+    target, name = lurkers["user"].iloc[0], lurkers["name"].iloc[0]
+    active = community.members(state="active", top=1)
+    source, seeker = (*active["user"], None)[0], (*active["name"], "a new account")[0]
+    strategies = community.seek(target, source, top=1)
+    print(f"\nHow {seeker} can best win the follow of {name}:\n")
+    width = min(shutil.get_terminal_size().columns, _WIDEST)
+    for step in strategies["steps"].iloc[-1].splitlines():
+        print(textwrap.fill(step, width, initial_indent="  ", subsequent_indent="  "))
+    return target, source
 
 
-def _suggest(workspace: str, target: str, source: str) -> None:
+def _suggest(workspace: str, target: str, source: str | None) -> None:
     tries = {
         "rank": "more lurkers, with the evidence",
         f"explain {target}": "why they rank there",
-        f"seek {target} --source {source}": "more ways to win their follow",
+        f"seek {target}"
+        + (f" --source {source}" if source else ""): "more ways to win their follow",
         "engage": "who should reach out to whom",
         "report": "a page to forward",
         "serve": "all of it in your browser",
     }
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     start, width = join([*_program(), "--workspace", workspace]), max(map(len, tries))
+    remark = "& rem" if os.name == "nt" and "PROMPT" in os.environ else "#"  # cmd.exe has no #
     print("\nTry next:\n")
     for command, purpose in tries.items():
-        print(printable(f"  {start} {command:<{width}}  # {purpose}"))
+        print(printable(f"  {start} {command:<{width}}  {remark} {purpose}"))
     print(printable(f"\nFor your own data: {join(_program())} load --help"), flush=True)
     if os.environ.get("DELURK_URI"):
         note("Unset DELURK_URI first, or these commands will go to the server that it names.")

@@ -87,7 +87,7 @@ def report(
         "delurk-report.html"
     ),
     title: Annotated[str, typer.Option(help="The page's heading.")] = "Lurkers in your community",
-    top: Annotated[int, typer.Option(metavar="N", help="Members in each list.", min=1)] = 15,
+    top: Annotated[int, typer.Option(metavar="N", help="Members in each list.", min=1)] = 10,
     seeking: Annotated[
         bool | None,
         typer.Option(help="Evaluate seeking too. By default, if follows are loaded."),

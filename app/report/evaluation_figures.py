@@ -6,6 +6,7 @@ from delurk.analytics.lurking.evaluation import CHANCE
 from delurk.analytics.studies.findings import Findings
 from delurk.report.style import GREY, colour, figure, line, percent_axis
 
+_LEAST_PAIRS = 20  # fewer make a point that is mostly noise
 _PROTOCOLS = {
     "cut": "Precision after a single cut in time",
     "paper": "Precision by the paper's protocol",
@@ -63,11 +64,11 @@ def seeking(findings: Findings) -> list[go.Figure]:
     ]
     if "calibration" in findings.tables:
         table = findings.tables["calibration"]
-        bands = table[table["group"].str.startswith("rated")]
+        bands = table[table["group"].str.startswith("rated") & (table["pairs"] >= _LEAST_PAIRS)]
         traces = [line("as foretold", None, [0, 1], [0, 1], mode="lines")]
         for index, (model, own) in enumerate(bands.groupby("model", sort=False)):
             shares = (own[column] / own["pairs"] for column in ("predicted", "real"))
             traces.append(line(str(model), index, *shares))
         axes = {"xaxis": percent_axis("foretold"), "yaxis": percent_axis("came about")}
-        figures.append(figure("Do the chances come true?", traces, 360, **axes))
+        figures.append(figure("Do the chances come true?", traces, **axes))
     return figures

@@ -5,8 +5,11 @@ import plotly.graph_objects as go
 
 from delurk.analytics.studies.attachment import MADE, RECEIVED
 from delurk.analytics.studies.findings import Findings
-from delurk.analytics.studies.setting import EVERYONE
+from delurk.analytics.studies.overlaps import POTENTIAL
+from delurk.analytics.studies.setting import EVERYONE, TOP_SHARES
 from delurk.report.style import GREY, colour, faded, figure, line, percent_axis
+
+_GROUP_COLOURS = {group: index for index, group in enumerate([*TOP_SHARES, POTENTIAL])}
 
 
 def structure(findings: Findings) -> list[go.Figure]:
@@ -48,8 +51,8 @@ def _shares(title: str, table: pd.DataFrame, column: str) -> go.Figure:
 
 def _group_lines(table: pd.DataFrame, x: str, y: str) -> list[go.Scatter]:
     return [
-        line(str(group), None if group == EVERYONE else index, rows[x], rows[y])
-        for index, (group, rows) in enumerate(table.groupby("group", sort=False))
+        line(str(group), _GROUP_COLOURS.get(str(group)), rows[x], rows[y])
+        for group, rows in table.groupby("group", sort=False)
     ]
 
 
@@ -137,7 +140,7 @@ def trends(findings: Findings) -> list[go.Figure]:
                 [band, line("typical", index, rows["since"], rows["centroid"])],
                 height=260,
                 yaxis={
-                    "title": "lurking, in SD from own mean",
+                    "title": "lurking (z-score)",
                     "range": [-reach, reach],
                     "zeroline": True,
                     "zerolinecolor": GREY,

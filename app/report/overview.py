@@ -124,16 +124,16 @@ def _standing(counts: dict[str, int], dated: bool) -> str:
 
 
 def _change(members: pd.DataFrame, earlier: Earlier) -> str:
-    lurked = earlier.lurkers
-    fates = members.loc[members["user"].isin(lurked), "state"]
+    """What became of the earlier lurkers. The two totals can't be compared: a platform tells
+    only the last visit, so those who merely visited back then are unknown."""
+    fates = members.loc[members["user"].isin(earlier.lurkers), "state"]
     spoke, left = (
         int(fates.isin(states).sum())
         for states in (["active", "started posting"], ["drifting away", "gone"])
     )
-    began = int((members["state"] == "lurking").sum() - (fates == "lurking").sum())
     return (
-        f"On {earlier.at.date()}, lurkers numbered {len(lurked):,}. Since then {spoke:,} of them "
-        f"have posted, {left:,} have drifted away, and {began:,} other members have begun to lurk."
+        f"Of the {len(fates):,} who are known to have lurked on {earlier.at.date()}, {spoke:,} "
+        f"have since become active, and {left:,} have drifted away."
     )
 
 

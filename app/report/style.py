@@ -9,7 +9,12 @@ import plotly.graph_objects as go
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 GREY = "#767676"  # for what the rest is compared with
 _MARKERS = ["circle", "square", "diamond", "triangle-up", "x", "cross", "star", "triangle-down"]
-_AXIS = {"automargin": True, "gridcolor": "#ececec", "zeroline": False, "title": {"standoff": 8}}
+_AXIS = {
+    "automargin": True,
+    "gridcolor": "#ececec",
+    "zeroline": False,
+    "title": {"standoff": 8, "font": {"size": 13}},
+}
 _LAYOUT = {
     "font": {"family": "system-ui, sans-serif", "size": 13, "color": "#1f2328"},
     "title": {"x": 0, "xref": "container", "pad": {"l": 4}, "font": {"size": 14, "weight": 600}},

@@ -20,15 +20,18 @@ def later(view: str, part: str, asked: Asked) -> Content:
     ticket = secrets.token_hex(8)
     order = {"view": view, "part": part, "asked": dict(asked), "ticket": ticket}
     waiting = [
-        dcc.Store({"order": ticket}, data=order),
-        dcc.Interval({"poll": ticket}, interval=_POLL_MILLIS),
-        html.Div(_bar(None), {"progress": ticket}, className="panel progress", role="status"),
+        dcc.Store(_id("order", ticket), data=order),
+        dcc.Interval(_id("poll", ticket), interval=_POLL_MILLIS),
+        html.Div(_bar(None), _id("progress", ticket), className="panel progress", role="status"),
     ]
-    return html.Div(waiting, {"part": ticket}, className="part", key=ticket)
+    return html.Div(waiting, _id("part", ticket), className="part", key=ticket)
 
 
 def register(app: Dash, work: Work, views: Mapping[str, View]) -> None:
-    @app.callback(Output({"part": MATCH}, "children"), Input({"order": MATCH}, "data"))
+    @app.callback(
+        Output(_id("part", MATCH), "children"),
+        Input(_id("order", MATCH), "data"),
+    )
     def fill(order: dict[str, Any]) -> Content:
         try:
             with work.community() as community, work.watched(order["ticket"]):
@@ -42,13 +45,17 @@ def register(app: Dash, work: Work, views: Mapping[str, View]) -> None:
             return problem("delurk failed here. The terminal that runs `delurk serve` says why.")
 
     @app.callback(
-        Output({"progress": MATCH}, "children"),
-        Input({"poll": MATCH}, "n_intervals"),
-        State({"progress": MATCH}, "id"),
+        Output(_id("progress", MATCH), "children"),
+        Input(_id("poll", MATCH), "n_intervals"),
+        State(_id("progress", MATCH), "id"),
         prevent_initial_call=True,
     )
     def poll(_count: int, id: dict[str, str]) -> Content:
-        return _bar(work.current_task(id["progress"]))
+        return _bar(work.current_task(id["ticket"]))
+
+
+def _id(role: str, ticket: Any) -> dict[str, Any]:
+    return {"role": role, "ticket": ticket}
 
 
 def _bar(task: Task | None) -> Content:

@@ -30,7 +30,7 @@ _CAST_AT = [
 _RULES = [
     *BASE,
     rule(".neighbour, .rest", text_valign="center", text_halign="right", text_margin_x=5),
-    rule(".rest", shape="round-rectangle", width=22, font_style="italic"),
+    rule(".rest", background_opacity=0, width=1, font_style="italic"),
     rule(".cast, .source, .target", font_size=18, font_weight=600, color="#1f2328"),
     rule(".cast", shape="hexagon", width=36, height=32, background_color=_GREEN, text_margin_y=-5),
     rule(".source, .target", text_valign="bottom", text_margin_y=6),
@@ -70,7 +70,7 @@ def stage_of(
     followees = followee.array[np.asarray(follower.array == target)][::-1]
     is_mutual = followers.isin(followees)
     kinds = {
-        "reply to them" if stand_in else "followers": followers[~is_mutual],
+        "who replied" if stand_in else "followers": followers[~is_mutual],
         "both ways" if stand_in else "mutual": followers[is_mutual],
         "replied to" if stand_in else "followed": followees[~followees.isin(followers)],
     }
@@ -82,7 +82,7 @@ def stage_of(
         target=target,
         target_name=names[target],
         source=source[0],
-        source_name=source[1],
+        source_name=f"You ({names.get(source[0], source[1])})",
         groups=[
             Group(name=name, size=len(kinds[name]), shown=[(user, names[user]) for user in users])
             for name, users in kept.items()
@@ -130,8 +130,8 @@ def _fan(stage: Stage, elsewhere: Collection[str]) -> list[Element]:
     for group in stage["groups"]:
         shown = [pair for pair in group["shown"] if pair[0] not in elsewhere]
         rows += [(_key(user), name, "neighbour") for user, name in shown]
-        if group["size"] > len(group["shown"]):
-            rows.append((group["name"], f"of {group['size']:,} {group['name']}", "rest"))
+        if more := group["size"] - len(group["shown"]):
+            rows.append((group["name"], f"{more:,} more {group['name']}", "rest"))
         rows += [None] * bool(shown)
     heights = (np.arange(len(rows)) - (len(rows) - 2) / 2) * _ROW
     return [

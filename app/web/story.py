@@ -85,6 +85,6 @@ def story_of(plan: Plan, likelihood: float, about: Mapping[str, Any], stand_in: 
         },
         links=list(links.values()),
         frames=frames,
-        instructions=[step["text"] for step in plan],
+        instructions=[step["text"] for step in plan] or ["Do nothing: the link exists."],
         outcome=f"Overall {word}: {figure_of(likelihood, about['model'])}",
     )

@@ -1,5 +1,6 @@
 """The pieces that views are made of. Text goes in as text; nothing here reads it as markup."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,9 @@ import pandas as pd
 from dash import dcc, html
 
 from delurk.web.view import Content
+
+_CLAUSE_END = re.compile(r"(?<=[.;]) ")
+_OPTION = re.compile(r"^(?:[^`]* )?--[a-z]")  # outside a quoted command
 
 
 def element(tag: str, children: Content = None, **props: Any) -> dict[str, Any]:
@@ -34,8 +38,15 @@ def sentence(text: str) -> list[Content]:
 
 
 def notes(sentences: Iterable[str]) -> Content:
-    pieces = [piece for text in sentences for piece in sentence(f"{text} ")]
+    pieces = [piece for text in sentences for piece in sentence(f"{_without_options(text)} ")]
     return element("P", pieces, className="note") if pieces else None
+
+
+def _without_options(note: str) -> str:
+    """A note's fact holds here, but not its advice on command-line options."""
+    fact, *rest = _CLAUSE_END.split(note)
+    kept = " ".join([fact, *(clause for clause in rest if not _OPTION.search(clause))])
+    return f"{kept[:-1]}." if kept.endswith(";") else kept
 
 
 def empty_state(title: str, remedy: str, *more: Content) -> Content:

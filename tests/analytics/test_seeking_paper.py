@@ -149,7 +149,7 @@ def test_nobody_is_sent_to_a_deactivated_account():
     [
         ({"source": "t"}, "same user"),
         ({"steps": 0}, "--steps"),
-        ({"patterns": "triangle"}, "no pattern 'triangle'"),
+        ({"patterns": "triangle"}, "know 'triangle'"),
         ({"patterns": []}, "No pattern"),
         ({"model": "best"}, "no model"),
         ({"graph": "likes"}, "no graph"),

@@ -16,7 +16,7 @@ from delurk.model.results import notes_of
 from delurk.report.style import colour
 from delurk.web import fields
 from delurk.web.downloads import export_links
-from delurk.web.drawing import BASE, canvas, edge, node, rule
+from delurk.web.drawing import BASE, canvas, coloured, edge, node, rule
 from delurk.web.tables import page_of, table
 from delurk.web.view import Asked, Content, View, address
 from delurk.web.widgets import element, empty_state, heading, links, notes, panel
@@ -27,7 +27,8 @@ _NODES, _LINKS = 150, 400  # more are no longer legible
 _EXAMPLE = "MATCH path = (:User)-[:FOLLOWS|INTERACTED]->(:User)\nRETURN path LIMIT 40"
 _RULES = [
     *BASE,
-    rule("node", width=20, height=20, font_size=12, text_margin_y=-3),
+    rule("node", width=24, height=24, font_size=18, text_margin_y=-3),
+    coloured("edge", "#8c959f", width=2),
     rule(".User", background_color=colour(0)),
     rule(".Post", background_color=colour(1), shape="rectangle"),
     rule(".INTERACTED", line_style="dashed"),
@@ -108,7 +109,7 @@ def _graph(frame: pd.DataFrame) -> list[Content]:
     count = (
         f"Drawn: {len(drawn):,} of {len(nodes):,} nodes, and {len(elements) - len(drawn)} links."
     )
-    layout = {"name": "cose", "animate": False, "nodeDimensionsIncludeLabels": True}
+    layout = {"name": "cose", "animate": False, "nodeRepulsion": 30_000, "nodeOverlap": 30}
     picture = canvas("found", elements, _RULES, layout=layout)
     return [element("Div", picture, role="img", **{"aria-label": count}), notes([count, _KEY])]
 

@@ -76,7 +76,7 @@ def _body(community: Community, asked: Asked) -> Content:
     )  # its only note says that replies stand in for follows
     stories = [story_of(plan, likelihood, about, stand_in) for plan, likelihood in strategies]
     cast = {user for story in stories for user in story["cast"]}
-    source = (about["source"] or SOURCE, f"You ({asked.get('source', 'new')})")
+    source = (about["source"] or SOURCE, asked.get("source") or "new")
     ranks = [str(rank) for rank in range(len(stories))]
     choice = int(asked["anchor"] if asked.get("anchor") in ranks else ranks[:2][-1])
     stage = stage_of(around, cast, source, stand_in)
