@@ -10,12 +10,19 @@ import psutil
 
 from benchmarks import everyday
 from benchmarks.datasets import MATHOVERFLOW
-from benchmarks.measuring import Row
+from benchmarks.measuring import Row, table
 from benchmarks.twitter import twitter
 
 GROUPS = {
     group.__name__: group
-    for group in (everyday.start_up, everyday.loading, everyday.windows, everyday.seeking, everyday.web, twitter)
+    for group in (
+        everyday.start_up,
+        everyday.loading,
+        everyday.windows,
+        everyday.seeking,
+        everyday.web,
+        twitter,
+    )
 }
 
 
@@ -26,7 +33,7 @@ def main(names):
     print(f"{os.cpu_count()} cores, {memory:.0f} GB, Python {platform.python_version()}\n")
     if not MATHOVERFLOW:
         print("The rows on sx-mathoverflow are left out: ../shared/data does not have it.\n")
-    print(Row.HEADER, flush=True)
+    print(table(Row.HEADER), flush=True)
     for name in names or GROUPS:
         with tempfile.TemporaryDirectory() as folder:
             for row in GROUPS[name](Path(folder).resolve()):

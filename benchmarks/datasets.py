@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from delurk.loaders.simulator import simulate
@@ -21,7 +22,7 @@ def simulated_files(folder, seed=SEED, **sizes):
     files = {}
     for kind, table in simulate(seed=seed, **sizes).tables.items():
         if "tags" in table.column_names:
-            tags = pa.compute.binary_join(table["tags"], pa.scalar(",", pa.large_string()))
+            tags = pc.binary_join(table["tags"], pa.scalar(",", pa.large_string()))
             table = table.set_column(table.column_names.index("tags"), "tags", tags)
         files[kind] = folder / f"{kind}.csv"
         csv.write_csv(table, files[kind])
@@ -31,7 +32,10 @@ def simulated_files(folder, seed=SEED, **sizes):
 def edge_frame(files, rows=None):
     """Columns a, b and at (milliseconds), as a user of the peers would read them with pandas."""
     if files[0].suffix == ".gz":
-        frames = (pd.read_csv(file, sep=" ", names=["a", "b", "at"], dtype={"a": str, "b": str}) for file in files)
+        frames = (
+            pd.read_csv(file, sep=" ", names=["a", "b", "at"], dtype={"a": str, "b": str})
+            for file in files
+        )
         return pd.concat(frames, ignore_index=True).eval("at = at * 1000")
     frame = pd.read_csv(files[0], nrows=rows, dtype=str)
     times = pd.to_datetime(frame["time"], format="ISO8601").dt.as_unit("ms").astype("int64")

@@ -18,7 +18,10 @@ RECIPE = "`UNWIND`/`MERGE`"
 def loading(folder):
     """File to ready and database to ranking. Both servers are warm when the clock starts."""
     simulated = simulated_files(folder, users=60_000, follows=0, interactions=1_000_000, posts=0)
-    inputs = {"a simulated million events": [simulated["interactions"]], "sx-mathoverflow": MATHOVERFLOW}
+    inputs = {
+        "a simulated million events": [simulated["interactions"]],
+        "sx-mathoverflow": MATHOVERFLOW,
+    }
     for number, (name, files) in enumerate(inputs.items()):
         if files:
             yield from _load_and_rank(folder / str(number), name, files)
@@ -34,7 +37,13 @@ def _load_and_rank(folder, name, files):
         yield Row(f"`load`, {name}", load, RECIPE, recipe, faster=2.5)
         ours = timed(lambda: community.rank("lr", top=20), 3, before=community.store.empty_cache)
         usual = timed(lambda: peers.frame_and_pagerank(community.store.link.connection()), 2)
-        yield Row(f"database to `lr`, no snapshot, {name}", ours, "`to_df()` and networkx", usual, faster=8)
+        yield Row(
+            f"database to `lr`, no snapshot, {name}",
+            ours,
+            "`to_df()` and networkx",
+            usual,
+            faster=8,
+        )
 
 
 def windows(folder):
@@ -58,7 +67,9 @@ def windows(folder):
         report = timed(lambda: command(folder, "report", "--output", folder / "report.html"), 2)
     yield Row("`report`, sx-mathoverflow", report, "`evaluate ranking`", evaluation, at_most=3)
     first, again = incremental.measure(folder / "jobs")
-    yield Row("a job's ranking of all windows, one day on", again, "its first run", first, faster=10)
+    yield Row(
+        "a job's ranking of all windows, one day on", again, "its first run", first, faster=10
+    )
 
 
 def seeking(folder):
@@ -71,9 +82,17 @@ def seeking(folder):
             user = history.users.id[np.abs(links - wanted).argmin()].as_py()
             count = timed(lambda user=user: peers.count_patterns(connection, user), 3)
             paper = timed(lambda user=user: community.seek(user, steps=1, model="paper"), 3)
-            yield Row(f"one-step `paper` seek, {wanted:,} links", paper, "counting in Cypher", count, faster=5)
+            yield Row(
+                f"one-step `paper` seek, {wanted:,} links",
+                paper,
+                "counting in Cypher",
+                count,
+                faster=5,
+            )
             default = timed(lambda user=user: community.seek(user), 3)
-            yield Row(f"default seek, {wanted:,} links", default, "counting in Cypher", count, faster=2)
+            yield Row(
+                f"default seek, {wanted:,} links", default, "counting in Cypher", count, faster=2
+            )
 
 
 def start_up(folder):
@@ -81,10 +100,16 @@ def start_up(folder):
     imports = [sys.executable, "-c", "import pandas, scipy.sparse"]
     with community_in(folder) as community:
         community.load("interactions", files["interactions"])
-        for name, arguments in (("`rank FILE`, 1,000 rows", ["rank", files["interactions"]]), ("`status`, warm", ["status"])):
+        for name, arguments in (
+            ("`rank FILE`, 1,000 rows", ["rank", files["interactions"]]),
+            ("`status`, warm", ["status"]),
+        ):
             # In turns, so that both meet the same noise.
             pairs = [
-                (timed(lambda arguments=arguments: command(folder, *arguments)), timed(lambda: subprocess.run(imports, check=True)))
+                (
+                    timed(lambda arguments=arguments: command(folder, *arguments)),
+                    timed(lambda: subprocess.run(imports, check=True)),
+                )
                 for _ in range(9)
             ]
             ours, floor = np.median(pairs, axis=0)
@@ -95,5 +120,7 @@ def start_up(folder):
 
 
 def web(folder):
-    for view, (ours, call) in web_views.measure(folder).items():
+    with community_in(folder):
+        views = web_views.measure(folder)
+    for view, ours, call, _ in views.itertuples(index=False):
         yield Row(f"web view: {view}", ours, "its API call", call, at_most=1.3)

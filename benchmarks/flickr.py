@@ -4,6 +4,7 @@ Run as `make bench-flickr`. It needs about 30 GB of disk.
 """
 
 import shutil
+import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.datasets import FLICKR, simulated_files
-from benchmarks.measuring import command, community_in, peak_memory, show, timed
+from benchmarks.measuring import command, community_in, peak_memory, show, table, timed
 
 METHODS = ("lr", "recent", "ts", "te", "t-rank", "dd", "ratio")
 
@@ -25,7 +26,7 @@ def measure(folder, share):
     def run(name, *arguments):
         with peak_memory(folder) as peaks:
             seconds = timed(lambda: command(folder, *arguments))
-        print(f"{share:g}: {name}: {show(seconds)}, {peaks['python']:.1f} GB", flush=True)
+        print(f"{share:g}: {name}: {show(seconds)}, {peaks}", file=sys.stderr)
         return name, (seconds, peaks)
 
     with community_in(folder) as community:
@@ -48,11 +49,15 @@ def main():
     for share in (0.1, 1):
         with tempfile.TemporaryDirectory() as folder:
             results.append(dict(measure(Path(folder).resolve(), share)))
-    print("| command | a tenth | whole | growth | Python | growth | Neo4j |\n|---|---|---|---|---|---|---|")
-    for name, (seconds, peaks) in results[1].items():
-        small, small_peaks = results[0][name]
-        memory = f"{peaks['python']:.1f} GB | {peaks['python'] / small_peaks['python']:.1f}× | {peaks['java']:.1f} GB"
-        print(f"| `{name}` | {show(small)} | {show(seconds)} | {seconds / small:.1f}× | {memory} |")
+    header = ("command", "a tenth", "whole", "growth", "Python", "growth", "Neo4j")
+    print(table(header, [_row(name, results[0][name], results[1][name]) for name in results[1]]))
+
+
+def _row(name, tenth, whole):
+    (small, small_peaks), (seconds, peaks) = tenth, whole
+    times = show(small), show(seconds), f"{seconds / small:.1f}×"
+    python = f"{peaks['python']:.1f} GB", f"{peaks['python'] / small_peaks['python']:.1f}×"
+    return f"`{name}`", *times, *python, f"{peaks['java']:.1f} GB"
 
 
 if __name__ == "__main__":

@@ -24,23 +24,31 @@ class Row:
     faster: float | None = None
     at_most: float | None = None
 
-    HEADER = "| work | delurk | peer | its time | ratio | target | met |\n|---|---|---|---|---|---|---|"
+    HEADER = ("work", "delurk", "peer", "its time", "ratio", "target", "met")
 
     def __str__(self):
         if self.at_most:
             ratio = self.ours / self.peer
-            verdict = f"{ratio:.2f}× as long | at most {self.at_most:g}× | {_yes(ratio <= self.at_most)}"
+            verdict = f"{ratio:.2f}× as long", f"at most {self.at_most:g}×", ratio <= self.at_most
         else:
             ratio = self.peer / self.ours
-            verdict = f"{ratio:.1f}× as fast | {self.faster:g}× | {_yes(ratio >= self.faster)}"
-        return f"| {self.work} | {show(self.ours)} | {self.peer_name} | {show(self.peer)} | {verdict} |"
+            verdict = f"{ratio:.1f}× as fast", f"{self.faster:g}×", ratio >= self.faster
+        times = show(self.ours), self.peer_name, show(self.peer)
+        return _line([self.work, *times, *verdict[:2], "yes" if verdict[2] else "**no**"])
 
 
-def _yes(is_met):
-    return "yes" if is_met else "**no**"
+def table(header, rows=()):
+    """In Markdown."""
+    return "\n".join(map(_line, [header, ["---"] * len(header), *rows]))
+
+
+def _line(cells):
+    return f"| {' | '.join(cells)} |"
 
 
 def show(seconds):
+    if seconds < 0.1:
+        return f"{seconds * 1000:.2g} ms"
     return f"{seconds:,.0f} s" if seconds >= 100 else f"{seconds:.3g} s"
 
 

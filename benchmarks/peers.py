@@ -83,7 +83,9 @@ def gds_server(home, history):
     for line in GDS_JARS.read_text().splitlines():
         if "org/neo4j/gds/" in line:
             shutil.copy(jars / line.rpartition("/")[2], home / "plugins")
-    with outside_server(home, GDS_JARS, {"dbms.security.procedures.unrestricted": "gds.*"}) as address:
+    with outside_server(
+        home, GDS_JARS, {"dbms.security.procedures.unrestricted": "gds.*"}
+    ) as address:
         connection = Connection(address)
         yield connection
         connection.close()
@@ -97,7 +99,7 @@ def gds_pagerank(connection, until=None):
 
 
 def fastest_pagerank(size, sources, targets):
-    """The name and seconds of the faster solver, to a relative error of 1e-6, graph building apart."""
+    """The faster solver's name and seconds, to a relative error of 1e-6, its set-up apart."""
     import igraph
     import networkit
 

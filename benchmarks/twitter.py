@@ -45,7 +45,13 @@ def _ranking(folder, community):
 
     lr = rank("lr")
     yield Row("`rank --method lr`", lr, GDS, whole, faster=8)
-    yield Row("the same, half the time span", rank("lr", "--until", show_time(middle)), GDS, half, faster=8)
+    yield Row(
+        "the same, half the time span",
+        rank("lr", "--until", show_time(middle)),
+        GDS,
+        half,
+        faster=8,
+    )
     cold = rank("lr", repeats=2, before=community.store.empty_cache)
     yield Row("the same, all of it, snapshot deleted", cold, GDS, whole, faster=1.5)
     for method in ("recent", "ts", "te", "t-rank", "dd", "ratio"):
@@ -69,7 +75,13 @@ def _evaluating(folder, community):
     peers.count_patterns(connection, users[0])
     counting = timed(lambda: [peers.count_patterns(connection, user) for user in users])
     whole = counting * len(trial.targets) / SAMPLE_TARGETS
-    return Row(f"`evaluate seeking`, {len(trial.targets):,} targets", ours, "counting in Cypher, from a sample", whole, faster=50)
+    return Row(
+        f"`evaluate seeking`, {len(trial.targets):,} targets",
+        ours,
+        "counting in Cypher, from a sample",
+        whole,
+        faster=50,
+    )
 
 
 def _adding(folder, community):
@@ -81,8 +93,12 @@ def _adding(folder, community):
         followees = follows.followee[random.integers(len(follows), size=200_000)]
         followers = ids.take(random.integers(len(ids), size=200_000)).to_pandas()
         followers[::10] = name + followers[::10]
-        times = np.datetime_as_string(np.datetime64("2026-01-05", "ms") + np.arange(200_000), timezone="UTC")
-        table = followers.to_frame("follower").assign(followee=ids.take(followees).to_pandas(), time=times)
+        times = np.datetime_as_string(
+            np.datetime64("2026-01-05", "ms") + np.arange(200_000), timezone="UTC"
+        )
+        table = followers.to_frame("follower").assign(
+            followee=ids.take(followees).to_pandas(), time=times
+        )
         table.to_csv(folder / f"{name}.csv", index=False)
         return folder / f"{name}.csv"
 

@@ -24,7 +24,7 @@ class Link:
 
     @property
     def cache(self) -> Path:
-        """For an outside server it is in the user's cache, where `forget` finds it from anywhere."""
+        """An outside server's is in the user's cache, where `forget` finds it from anywhere."""
         if self.outside is None:
             return self.home / "cache"
         key = hashlib.sha256(f"{self.outside.uri} {self.outside.database}".encode()).hexdigest()

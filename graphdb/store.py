@@ -58,9 +58,9 @@ class Store(Access):
         first = None
         if not self.exists():  # merge first, so that bad input creates no workspace
             first = _merged(History(), batches)
-        if sum(len(table) for batch in batches for table in batch.tables.values()) >= BULK_ROWS:
-            if loaded := self._import(batches, first):
-                return loaded
+        rows = sum(len(table) for batch in batches for table in batch.tables.values())
+        if rows >= BULK_ROWS and (loaded := self._import(batches, first)):
+            return loaded
         with self.writing(create=True) as writing:
             hashes = writing.lease.connection.read("forget/hashes")[0]["hashes"]
             batches = without_forgotten(batches, writing.state.node["id"], hashes)

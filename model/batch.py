@@ -1,7 +1,7 @@
 """What every source produces: events with text ids, in Arrow tables of fixed shapes."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,6 +66,11 @@ class Batch:
     tables: dict[str, pa.Table] = field(default_factory=dict)  # by kind; see `event_table`
     notes: list[str] = field(default_factory=list)  # how the source was read
     left_out: Counter[str] = field(default_factory=Counter)  # rows, by reason
+
+
+def left_out_notes(batches: Sequence[Batch], in_merging: Counter[str]) -> list[str]:
+    left_out = sum((batch.left_out for batch in batches), in_merging)
+    return [f"Left out {n:,} row{'s' * (n != 1)}: {why}." for why, n in left_out.most_common()]
 
 
 def event_table(kind: str, columns: Mapping[str, Any]) -> pa.Table:

@@ -23,7 +23,9 @@ def commands(group, words=()):
 def test_every_command_and_option_is_in_the_manual(name, command):
     assert f"`{name}" in (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
     for parameter in command.params:
-        names = [each for each in (*parameter.opts, *parameter.secondary_opts) if each.startswith("--")]
+        names = [
+            each for each in (*parameter.opts, *parameter.secondary_opts) if each.startswith("--")
+        ]
         assert not names or any(re.search(rf"{each}(?![\w-])", MANUAL) for each in names), names
 
 

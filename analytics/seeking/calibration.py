@@ -37,7 +37,8 @@ def calibrated(
     thinning: float,
 ) -> Model:
     random, end = np.random.default_rng(0), int(growth.at[-1]) + 1
-    choices, answers = [], []
+    choices: list[Examples] = []
+    answers: list[Examples] = []
     with progress.task("Calibrating the model"):
         for age in range(_PERIODS[-1]):
             until = end - age * horizon

@@ -42,7 +42,7 @@ def contact_table(
             "posts_since": now.posts - then.posts,
             "interactions_since": now.interactions - then.interactions,
             "follows_since": now.follows - then.follows,
-            "note": pd.array([records[row]["note"] for row in rows], dtype="str"),
+            "note": pd.Series([records[row]["note"] for row in rows.tolist()], dtype="str"),
         }
     )
 

@@ -36,8 +36,8 @@ class Habits:
         self.own_column = int(np.searchsorted(self.via, user))
 
         self.leg = np.full((len(ALL), len(self.via)), -1)  # the link between the user and the via
-        self.leg[np.ix_(VIA_FOLLOWEE, np.searchsorted(self.via, self.followees))] = self._links_out
-        self.leg[np.ix_(VIA_FOLLOWER, np.searchsorted(self.via, followers))] = links_in
+        self.leg[np.c_[VIA_FOLLOWEE], np.searchsorted(self.via, self.followees)] = self._links_out
+        self.leg[np.c_[VIA_FOLLOWER], np.searchsorted(self.via, followers)] = links_in
         self.applies = self.leg >= 0
         self.applies[RECIPROCITY, self.own_column] = True
 

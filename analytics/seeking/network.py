@@ -53,7 +53,7 @@ class Network:
         follower, followee = self.spells.follower, self.spells.followee
         near = np.zeros(len(self.users), dtype=bool)
         near[follower[followee == user]] = near[followee[follower == user]] = True
-        return np.count_nonzero(near[follower] | near[followee]) <= _MOST_QUERIED
+        return int(np.count_nonzero(near[follower] | near[followee])) <= _MOST_QUERIED
 
     def graph_at(self, moment: int) -> FollowGraph:
         with progress.task("Indexing the follows"):

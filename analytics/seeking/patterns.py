@@ -44,7 +44,7 @@ def choose_patterns(names: Several) -> tuple[int, ...]:
 
 def in_order(opened: Ints, followed: Ints) -> Bools:
     """Whether the target's follow is not known to be earlier than its precondition."""
-    return (followed >= opened) | (followed == NO_TIME)
+    return np.asarray((followed >= opened) | (followed == NO_TIME))
 
 
 def is_measurable(coverage: Coverage, target: int, pattern: Any, via: Ints) -> Bools:

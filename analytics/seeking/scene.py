@@ -50,4 +50,4 @@ class Scene:
 
     def is_awake(self, users: Ints) -> Bools:
         """Whether each has followed anyone of late."""
-        return self.pace[users, 0] >= 2 ** (-DORMANT_AFTER / _PACE_HALF_LIFE)
+        return np.asarray(self.pace[users, 0] >= 2 ** (-DORMANT_AFTER / _PACE_HALF_LIFE))

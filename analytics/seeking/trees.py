@@ -90,4 +90,4 @@ def scale_of(rows: Matrix) -> Matrix:
 
 def stretched(rows: Matrix, scale: Matrix) -> Matrix:
     """The inputs are heavy-tailed, so most random splits would else fall in the tail."""
-    return np.log1p(rows / scale)
+    return np.asarray(np.log1p(rows / scale))

@@ -35,7 +35,7 @@ def check_address(address: str) -> str:
     if (scheme and scheme not in _SCHEMES) or not host or not port.isdecimal():
         raise InputError(f"{address!r} is no Dask scheduler's address. Write tcp://host:8786.")
     if find_spec("distributed") is None:
-        raise InputError("Dask is not installed. Add it with `pip install 'delurk[dask]'`.")
+        raise InputError("Dask is not installed. Add it with `pip install 'dask[distributed]'`.")
     return address
 
 

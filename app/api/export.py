@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic_core import to_json
 
 from delurk.model.batch import TEXT
 from delurk.model.errors import InputError
@@ -132,6 +131,8 @@ def _as_json(values: list[Any]) -> pa.Array:
 
 
 def _json(value: Any) -> bytes:
+    from pydantic_core import to_json
+
     return to_json(value, inf_nan_mode="null", bytes_mode="base64", fallback=_unusual)
 
 

@@ -1,6 +1,5 @@
 """What is in the store: adding a load, `status`, `undo` and `forget`."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 
 from delurk.api.base import Base
 from delurk.jobs.records import run_sentence, with_messages
-from delurk.model.batch import Batch
+from delurk.model.batch import Batch, left_out_notes
 from delurk.model.errors import InputError
 from delurk.model.lookup import find_user
 from delurk.model.results import noted, time_column
@@ -29,16 +28,10 @@ class Storing(Base):
         """Stores batches as one load, all or nothing. Gives its row of `status`."""
         loaded = self.store.load(batches)
         row = next(row for row in self.store.read("load/list") if row["load"] == loaded.number)
-        left_out = sum(
-            (batch.left_out for batch in loaded.batches), Counter(loaded.merged.left_out)
-        )
         return noted(
             _load_frame([row]),
             *(sentence for batch in batches for sentence in batch.notes),
-            *(
-                f"Left out {count:,} {_plural(count, 'row')}: {why}."
-                for why, count in left_out.most_common()
-            ),
+            *left_out_notes(loaded.batches, loaded.merged.left_out),
             f"Load {loaded.number} added {_contents(row)}.",
         )
 

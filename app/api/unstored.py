@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,7 +12,7 @@ import pyarrow as pa
 from delurk.api.community import Community
 from delurk.api.skipped import list_skipped
 from delurk.loaders.reading import OPTIONS, Sources, check_options, listed
-from delurk.model.batch import TEXT, column
+from delurk.model.batch import TEXT, column, left_out_notes
 from delurk.model.errors import InputError, MissingDataError
 from delurk.model.history import History
 from delurk.model.merge import merge
@@ -81,13 +80,8 @@ def read(
     if not len(merged.history.users):
         passing = " that pass --where" if options.get("where") else ""
         raise MissingDataError(f"There are no rows{passing}. Give a table with some events.")
-    left_out = sum((batch.left_out for batch in batches), merged.left_out)
     notes = [sentence for batch in batches for sentence in batch.notes]
-    return Unstored(merged.history, [*notes, *left_out_notes(left_out)])
-
-
-def left_out_notes(left_out: Counter[str]) -> list[str]:
-    return [f"Left out {n:,} row{'s' * (n != 1)}: {why}." for why, n in left_out.most_common()]
+    return Unstored(merged.history, [*notes, *left_out_notes(batches, merged.left_out)])
 
 
 def rank(

@@ -60,8 +60,8 @@ def _show(community: Community) -> tuple[str, str | None]:
     print_table(lurkers[_COLUMNS])
 
     target, name = lurkers["user"].iloc[0], lurkers["name"].iloc[0]
-    active = community.members(state="active", top=1)
-    source, seeker = (*active["user"], None)[0], (*active["name"], "a new account")[0]
+    near = community.candidates(target, top=1)  # someone whom they don't follow yet
+    source, seeker = (*near["user"], None)[0], (*near["name"], "a new account")[0]
     strategies = community.seek(target, source, top=1)
     print(f"\nHow {seeker} can best win the follow of {name}:\n")
     width = min(shutil.get_terminal_size().columns, _WIDEST)

@@ -13,6 +13,7 @@ from delurk.cli.options import Every, FormatOption, Last, OutputFile, Since, Top
 from delurk.cli.output import Output, print_table
 from delurk.cli.ranking_options import api_options
 from delurk.cli.terminal import note, printable
+from delurk.loaders.reading import OPTIONS
 from delurk.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,10 +22,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 TABLE_ROWS = 20
-_FOR_FILES = (
-    *("posts", "users", "columns", "where", "encoding", "separator", "sheet", "date_order"),
-    *("time_unit", "keep_ids", "skip_bad_rows", "skipped_file"),
-)
+_FOR_FILES = ("posts", "users", *OPTIONS)
 _HISTORY = ("since", "until", "rank", "among", "score", "state", "reads", "read_by", "posts")
 
 
@@ -65,6 +63,7 @@ def rank(
     top: Top = None,
     columns: reading.Columns = None,
     where: reading.Where = None,
+    header: reading.Header = None,
     encoding: reading.Encoding = None,
     separator: reading.Separator = None,
     sheet: reading.Sheet = None,
@@ -79,6 +78,8 @@ def rank(
     options = api_options(context, "files", *_FOR_FILES)
     options["top"] = out.limit(TABLE_ROWS)
     for_files = {name: value for name, value in locals().items() if name in _FOR_FILES and value}
+    if header is not None:
+        for_files["header"] = header
     if files and save:
         raise InputError(
             "--save needs a workspace. `delurk load` the files, then rank without them."

@@ -62,7 +62,7 @@ def draw_weighted(count: int, weights: Floats, random: np.random.Generator) -> I
     """Positions in rising order, drawn in proportion to their weights. None if all are 0."""
     totals = np.cumsum(weights)
     points = np.sort(random.random(count if totals[-1] else 0)) * totals[-1]
-    return np.searchsorted(totals, points, side="right")
+    return np.asarray(np.searchsorted(totals, points, side="right"))
 
 
 def numbered(prefix: str, count: int) -> pa.Array:
@@ -77,7 +77,7 @@ def draw_members(count: int, days: int, random: np.random.Generator) -> Members:
     joined[np.argmax(role == Role.CONTRIBUTOR)] = START
 
     def some_time_in() -> Ints:
-        return joined + ((end - joined) * random.uniform(0.15, 0.95, count)).astype(np.int64)
+        return np.add(joined, ((end - joined) * random.uniform(0.15, 0.95, count)).astype(np.int64))
 
     turn = some_time_in()
     writes = (role == Role.CONTRIBUTOR) | (role == Role.BOT)

@@ -24,6 +24,7 @@ def test_the_commands_that_it_suggests_work_as_printed(cli, workspace, tmp_path,
     monkeypatch.chdir(tmp_path)
     shown = cli("--workspace", workspace, *SMALL).stdout
     assert "40 users" in shown and "lurking" in shown and "can best win the follow" in shown
+    assert "already follows" not in shown
     lines = [
         shlex.split(line, comments=True) for line in shown.splitlines() if "--workspace" in line
     ]

@@ -102,7 +102,8 @@ def test_the_bulk_importer_writes_the_same_graph(community, new_workspace, monke
     import delurk
 
     everything = """MATCH (a:User) OPTIONAL MATCH (a)-[r]->(b)
-        RETURN properties(a) AS a, type(r) AS type, properties(r) AS r, labels(b) AS l, properties(b) AS b"""
+        RETURN properties(a) AS a, type(r) AS type, properties(r) AS r,
+            labels(b) AS l, properties(b) AS b"""
 
     def graph(opened):
         found = cypher(opened, everything)

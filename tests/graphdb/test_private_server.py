@@ -48,7 +48,8 @@ def test_it_is_private(community):
         ) == (0o600, 0o700)
     settings = cypher(
         community,
-        "SHOW SETTINGS YIELD name, value WHERE name =~ '.*(usage_report|fleet_manager|fleet_discovery).enabled' RETURN value",
+        "SHOW SETTINGS YIELD name, value "
+        "WHERE name =~ '.*(usage_report|fleet_manager|fleet_discovery).enabled' RETURN value",
     )
     assert [row["value"] for row in settings] == ["false"] * 3
 

@@ -143,4 +143,4 @@ def test_a_scheduler_that_goes_away_is_a_passing_fault(simulated, monkeypatch):
 def test_without_dask_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     result = run_in_process("--dask", "tcp://127.0.0.1:8786", "status")
-    assert (result.exit_code, "delurk[dask]" in result.stderr) == (2, True)
+    assert (result.exit_code, "dask[distributed]" in result.stderr) == (2, True)
