@@ -16,7 +16,7 @@ from delurk.model.times import DAY
 
 RECEIVED, MADE = "lurkers per active user", "active users per lurker"
 _WEEK = 7 * DAY
-_CLEAR_PREFERENCE = 1.25  # above 1, as LurkerRank itself favours those who read the well read
+_CLEAR_PREFERENCE = 1.25  # chance gives 1
 _FIT_COLUMNS = ["exponent", "x_min", "tail", "ks"]
 
 
@@ -28,22 +28,24 @@ def attachment(setting: Setting) -> Findings:
     lurkers = ranked.top(0.25)
     lurks[lurkers] = active[ranked.users[::-1][: len(lurkers)]] = True
     links = window_reads(setting.history, setting.period, setting.graph)
-    rows = np.flatnonzero(lurks[links.reader] & active[links.author])
-    if not len(rows):
+    firsts = np.unique(pair_keys(links.reader, links.author), return_index=True)[1]
+    readers, authors = links.reader[firsts], links.author[firsts]
+    between = lurks[readers] & active[authors]
+    if not between.any():
         raise MissingDataError(
             "No top lurker has a link to one of the most active users. Load more of the community."
         )
-    firsts = rows[
-        np.unique(pair_keys(links.reader[rows], links.author[rows]), return_index=True)[1]
-    ]
     weeks, last_week = _weeks(links.at[firsts], setting)
 
     fits, spreads, growths = [], [], []
-    for direction, users in ((RECEIVED, links.author[firsts]), (MADE, links.reader[firsts])):
-        degrees = np.unique(users, return_counts=True)[1]
+    for direction, users, chosen in ((RECEIVED, authors, active), (MADE, readers, lurks)):
+        degrees = np.unique(users[between], return_counts=True)[1]
         fit, distribution = _distribution(degrees)
-        growth = weekly_growth(users, weeks, last_week)
-        fit |= {**growth_line(growth), "preference": preference(users, weeks)}
+        growth = weekly_growth(users[between], weeks[between], last_week)
+        # Over all their links: LurkerRank picks lurkers who read the well read, and among those
+        # alone, chance would look like preference.
+        own = chosen[users]
+        fit |= {**growth_line(growth), "preference": preference(users[own], weeks[own])}
         fits.append({"direction": direction, "users": len(degrees), **fit})
         spreads.append(distribution.assign(direction=direction))
         growths.append(growth.assign(direction=direction))
@@ -94,14 +96,14 @@ def _sentence(fits: pd.DataFrame, degrees: pd.DataFrame) -> str:
     best_read = audiences[: max(1, len(audiences) // 10)]
     spread = (
         f"Of the {len(audiences):,} active members whom lurkers read, the {len(best_read):,} most "
-        f"read get {best_read.sum() / audiences.sum():.0%} of the lurkers' links."
+        f"read account for {best_read.sum() / audiences.sum():.0%} of the lurkers' links."
     )
     slope, preferred = fits["slope"].iloc[0], fits["preference"].iloc[0]
     if np.isnan(slope):
         return f"{spread} Too few links have times to tell whether an audience draws more lurkers."
     if preferred < _CLEAR_PREFERENCE or slope <= 0:
-        return f"{spread} Having more lurkers does not clearly bring new ones faster."
+        return f"{spread} Having more readers does not clearly bring new ones faster."
     return (
-        f"{spread} An audience draws more: an active member gains one more lurker a week for "
-        f"every {1 / slope:,.0f} that they have."
+        f"{spread} An audience draws more: those who gain a reader already have "
+        f"{preferred:.1f} times as many as the average."
     )

@@ -10,23 +10,28 @@ from delurk.analytics.studies.setting import Setting
 from delurk.model.arrays import Floats, Ints
 from delurk.model.errors import InputError, MissingDataError
 from delurk.model.lookup import display_names
+from delurk.model.windows import Window
 
 _LEAST_WINDOWS = 4
 _LEAST_SERIES = 10
+_ENOUGH_SERIES = 30
 _SAMPLED_SERIES = 2_000
+
+Spans = list[list[Ranked]]  # consecutive windows, which make one point of a series
 
 
 def trends(setting: Setting, clusters: int | None = None) -> Findings:
-    rankings = setting.rankings(_LEAST_WINDOWS)
-    users, series = _series(rankings, len(setting.history.users))
+    size = len(setting.history.users)
+    spans, users = _spans(setting.rankings(_LEAST_WINDOWS), size)
     if len(users) < _LEAST_SERIES:
         raise MissingDataError(
             f"Trends need {_LEAST_SERIES} lurkers who take part in half of the windows, and there "
-            f"are {len(users)}. Lengthen --every, shorten the period, or load more events."
+            f"are {len(users)}. Shorten the period, or load more events."
         )
     if clusters is not None and not 2 <= clusters <= min(len(users), 50):
         raise InputError(f"--clusters is {clusters}. It must be from 2 to {min(len(users), 50)}.")
 
+    series = _series(spans, users, size)
     sample = np.random.default_rng(0).permutation(series)[:_SAMPLED_SERIES]
     fuzzifier = choose_fuzzifier(*sample.shape)
     clustering = (
@@ -56,11 +61,14 @@ def trends(setting: Setting, clusters: int | None = None) -> Findings:
     rows = []
     for index, centroid in enumerate(centroids):
         low, high = np.quantile(series[nearest == index], [0.25, 0.75], axis=0)
-        for ranked, *values in zip(rankings, centroid, low, high, strict=True):
+        for span, *values in zip(spans, centroid, low, high, strict=True):
             curve = dict(zip(["centroid", "lower_quartile", "upper_quartile"], values, strict=True))
-            rows.append((ranked.window, {"cluster": index + 1, "trend": shapes[index], **curve}))
+            window = Window(span[0].window.since, span[-1].window.until)
+            rows.append((window, {"cluster": index + 1, "trend": shapes[index], **curve}))
 
     notes = [f"Fuzzy c-means with {len(clustering.centroids)} clusters, fuzzifier {fuzzifier:.3f}."]
+    if len(spans[-1]) > 1:
+        notes.append(f"Few lurkers are regulars, so each point pools {len(spans[-1])} windows.")
     if len(sample) < len(series):
         notes.append(f"The clusters come from a sample of {len(sample):,} of the series.")
     tables = {
@@ -71,23 +79,43 @@ def trends(setting: Setting, clusters: int | None = None) -> Findings:
     return Findings(_sentence(members), tables, notes)
 
 
-def _series(rankings: list[Ranked], size: int) -> tuple[Ints, Floats]:
-    """Standardised percentiles of all who were ever in the top quarter, and who were ranked in
-    half of the windows. A window that they missed is interpolated."""
+def _spans(rankings: list[Ranked], size: int) -> tuple[Spans, Ints]:
+    """The windows and their regulars. In a quiet community hardly anyone shows up every other
+    window, so windows are pooled, twice as many each time, until enough do."""
+    length = 1
+    while True:
+        ends = range(len(rankings), 0, -length)
+        spans = [rankings[max(end - length, 0) : end] for end in reversed(ends)]
+        users = _regulars(spans, size)
+        points = _LEAST_WINDOWS * (1 if len(users) < _LEAST_SERIES else 2)
+        if len(users) >= _ENOUGH_SERIES or len(spans) < 2 * points:
+            return spans, users
+        length *= 2
+
+
+def _regulars(spans: Spans, size: int) -> Ints:
+    """All who were ever in the top quarter, and who were ranked in half of the spans."""
     appearances, was_top = np.zeros(size, int), np.zeros(size, bool)
-    for ranked in rankings:
-        appearances[ranked.users] += 1
-        was_top[ranked.top(0.25)] = True
-    users = np.flatnonzero(was_top & (2 * appearances >= len(rankings)))
-    standings = np.empty((len(users), len(rankings)))
-    for column, ranked in enumerate(rankings):
-        percentiles = np.full(size, np.nan)
-        percentiles[ranked.users] = 1 - (np.arange(len(ranked)) + 0.5) / len(ranked)
-        standings[:, column] = percentiles[users]
+    for span in spans:
+        # A repeated index adds only once.
+        appearances[np.concatenate([ranked.users for ranked in span])] += 1
+        was_top[np.concatenate([ranked.top(0.25) for ranked in span])] = True
+    return np.flatnonzero(was_top & (2 * appearances >= len(spans)))
+
+
+def _series(spans: Spans, users: Ints, size: int) -> Floats:
+    """Each user's mean percentile in each span, standardised. One they missed is interpolated."""
+    standings = np.empty((len(users), len(spans)))
+    for column, span in enumerate(spans):
+        totals, counts = np.zeros((2, size))
+        for ranked in span:
+            totals[ranked.users] += 1 - (np.arange(len(ranked)) + 0.5) / len(ranked)
+            counts[ranked.users] += 1
+        standings[:, column] = totals[users] / np.where(counts[users], counts[users], np.nan)
     standings = _interpolated(standings)
     spreads = standings.std(axis=1, keepdims=True)
     centred = standings - standings.mean(axis=1, keepdims=True)
-    return users, centred / np.where(spreads > 1e-9, spreads, np.inf)
+    return np.asarray(centred / np.where(spreads > 1e-9, spreads, np.inf))
 
 
 def _interpolated(series: Floats) -> Floats:
@@ -113,8 +141,11 @@ def _direction(series: Floats) -> str:
 
 def _sentence(members: pd.DataFrame) -> str:
     more, less = ((members["trend"] == trend).mean() for trend in ("lurking more", "lurking less"))
+    regulars = f"{len(members):,} regulars who have been among the top lurkers"
+    if not more and not less:
+        return f"Of the {regulars}, no group rises or falls more steadily than chance would give."
     return (
-        f"Of {len(members):,} regulars who have been among the top lurkers, {more:.0%} are in a "
+        f"Of {regulars}, {more:.0%} are in a "
         f"group that lurks more over time and {less:.0%} in one that lurks less; "
         f"{abs(1 - more - less):.0%} show no clear trend."
     )

@@ -75,8 +75,10 @@ class Studies(SeekingEvaluation, Ranking, Membership, Evaluating):
         with written_whole(path) as aside:
             aside.write_text(render(title, overview, sections), "utf-8", errors="replace")
         rows = [(section.name, not section.missing, section.sentence) for section in sections]
+        table = pd.DataFrame(rows, columns=["study", "done", "finding"])
+        skipped = table[~table["done"]].groupby("finding", sort=False)["study"]
         return noted(
-            pd.DataFrame(rows, columns=["study", "done", "finding"]),
-            *(f"No {name}: {why}" for name, done, why in rows if not done),
+            table,
+            *(f"Skipped {', '.join(names)}. {why}" for why, names in skipped),
             f"Wrote {path}. Open it in a web browser.",
         )

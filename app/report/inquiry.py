@@ -25,9 +25,9 @@ from delurk.analytics.studies.trends import trends
 from delurk.model import progress
 from delurk.model.errors import InputError, MissingDataError
 from delurk.model.results import noted
-from delurk.model.times import Moment, to_datetime
+from delurk.model.times import Moment
 from delurk.model.windows import choose_period
-from delurk.report.overview import Earlier, Overview, describe, overview_of
+from delurk.report.overview import Overview, describe, earlier_lurkers, overview_of
 
 if TYPE_CHECKING:
     from delurk.api.ranking import Names
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 SEEKING = "seeking"
 _TARGETS = 200  # of the seeking evaluation, which would else take longer than all the studies
+_RANKED_PER_LISTED = 200  # not all who are ranked lurk now, and evidence for everyone is dear
 _OWNERS = {"count_reactions": "zero-contributors", "clusters": "trends", "topics": "topics"}
 _PERIOD = ("since", "until", "last")
 _LISTED = ("exclude", "include")
@@ -126,14 +127,15 @@ class Inquiry:
         cutoffs, standing = Cutoffs(**given(*_CUTOFFS)), given("until", *_LISTED, *_CUTOFFS)
         members, earlier = self._community.members(**standing), None
         if period.timed:
-            at = to_datetime(cutoffs.before(period.until)[0])
-            lurked = self._community.members(**standing | {"until": at, "state": "lurking"})
-            earlier = Earlier(pd.Timestamp(at), lurked["user"])
+            earlier = earlier_lurkers(self._history, cutoffs.before(period.until)[0], cutoffs)
         try:
-            lurkers = self._community.rank(top=top, **given("method", "graph", *_PERIOD) | standing)
+            chosen = given("method", "graph", *_PERIOD) | standing
+            lurkers = self._community.rank(top=_RANKED_PER_LISTED * top, **chosen)
             notes = self._setting.notes
         except MissingDataError as error:
             lurkers, notes = noted(pd.DataFrame(), str(error)), []
+        if count := int(self._hidden.sum()):
+            notes = [*notes, f"Left out as bots, staff, deactivated or excluded: {count:,}."]
         basis = " ".join([describe(self._history, period), *notes])
         return overview_of(basis, members, earlier, lurkers, cutoffs, top)
 

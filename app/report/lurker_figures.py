@@ -1,5 +1,7 @@
 """The figures of the structure study, and of Q1 to Q5."""
 
+import math
+
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -10,6 +12,8 @@ from delurk.analytics.studies.setting import EVERYONE, TOP_SHARES
 from delurk.report.style import GREY, colour, faded, figure, line, percent_axis
 
 _GROUP_COLOURS = {group: index for index, group in enumerate([*TOP_SHARES, POTENTIAL])}
+_MOST_POINTS = 12  # of a line of shares; window by window, a few members make it jump
+_ROUND_NUMBERS = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
 
 
 def structure(findings: Findings) -> list[go.Figure]:
@@ -30,23 +34,35 @@ def structure(findings: Findings) -> list[go.Figure]:
 
 
 def zero_contributors(findings: Findings) -> list[go.Figure]:
-    return [_shares("Zero-contributors in each group", findings.table, "share_of_group")]
+    return _shares("Share of each group who had never contributed", findings.table, "users")
 
 
 def newcomers(findings: Findings) -> list[go.Figure]:
     tops = findings.table[findings.table["group"] != EVERYONE]
     return [
-        _shares("Newcomers in each group", findings.table, "share_of_group"),
-        _shares("Newcomers who are top lurkers", tops, "share_of_newcomers"),
+        *_shares("Share of each group who were new", findings.table, "users"),
+        *_shares("Share of newcomers who were top lurkers", tops, "newcomers"),
     ]
 
 
-def _shares(title: str, table: pd.DataFrame, column: str) -> go.Figure:
-    if table["since"].nunique() <= 1:
-        traces = [go.Bar(x=list(table["group"]), y=list(table[column]), marker_color=colour(0))]
+def _shares(title: str, table: pd.DataFrame, whole: str) -> list[go.Figure]:
+    """Each group's overlap, as a share of the column `whole`. No figure if all are zero."""
+    if not table["overlap"].any():
+        return []
+    windows, starts = pd.factorize(table["since"], use_na_sentinel=False)
+    length = math.ceil(len(starts) / _MOST_POINTS)
+    pooled = (
+        table.assign(point=(len(starts) - 1 - windows) // length)
+        .groupby(["point", "group"], sort=False, as_index=False)
+        .agg(since=("since", "first"), overlap=("overlap", "sum"), whole=(whole, "sum"))
+    )
+    pooled["share"] = pooled["overlap"] / pooled["whole"]
+    if len(starts) == 1:
+        traces = [go.Bar(x=list(pooled["group"]), y=list(pooled["share"]), marker_color=colour(0))]
     else:
-        traces = _group_lines(table, "since", column)
-    return figure(title, traces, yaxis=percent_axis(column.replace("_", " ")))
+        traces = _group_lines(pooled, "since", "share")
+    across = {"title": f"{length} windows to a point" if length > 1 else ""}
+    return [figure(title, traces, xaxis=across, yaxis=percent_axis(""))]
 
 
 def _group_lines(table: pd.DataFrame, x: str, y: str) -> list[go.Scatter]:
@@ -77,7 +93,7 @@ def attachment(findings: Findings) -> list[go.Figure]:
             figure(
                 title,
                 traces,
-                xaxis={"type": "log", "title": direction, "dtick": "D2"},
+                xaxis={"type": "log", "title": direction, "tickvals": _ROUND_NUMBERS},
                 yaxis={"type": "log", "title": "share with at least as many", "dtick": 1},
             )
         )

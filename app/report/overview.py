@@ -1,18 +1,21 @@
 """The top of the report: what a community manager should know, and whom to look at."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
+import numpy as np
 import pandas as pd
 
-from delurk.analytics.lurking.states import Cutoffs
+from delurk.analytics.lurking.states import Cutoffs, member_states
 from delurk.model.history import History
 from delurk.model.results import first_rows, notes_of
-from delurk.model.times import show_time
+from delurk.model.times import NO_TIME, show_time, to_datetime
 from delurk.model.windows import Window
 
 _TAKING_PART = ["active", "started posting", "newcomer", "lurking"]
 _TRACES = ["posts", "interactions", "follows"]
+_UNITS = {"d": "day", "w": "week", "mo": "month", "y": "year"}
+_ENOUGH_MEMBERS = 50
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class People:
 @dataclass(frozen=True)
 class Overview:
     basis: str  # what the report rests on
+    caution: str
     sentences: list[str]
     counts: dict[str, int]  # members, by state
     key: str  # what the states mean
@@ -37,7 +41,7 @@ class Earlier:
     """One `active_within` before the end."""
 
     at: pd.Timestamp
-    lurkers: "pd.Series[str]"  # ids
+    lurkers: list[str]  # ids
 
 
 def overview_of(
@@ -52,10 +56,10 @@ def overview_of(
     counts = members.attrs["counts"]
     visitors = _silent_visitors(members, earlier)
     sentences = [_standing(counts, dated=earlier is not None)]
-    if earlier and len(earlier.lurkers):
+    if earlier and members["user"].isin(earlier.lurkers).any():
         sentences.append(_change(members, earlier))
     if counts["silent"]:
-        visiting = f" Of them, {len(visitors):,} still visit." if len(visitors) else ""
+        visiting = f" Of them, {_have(len(visitors))} visited lately." if len(visitors) else ""
         sentences.append(
             f"Silent members, who have joined but left no trace, number {counts['silent']:,} "
             f"({counts['silent'] / len(members):.0%}).{visiting}"
@@ -66,15 +70,7 @@ def overview_of(
         return rows.sort_values(_TRACES, ascending=False, kind="stable")
 
     lists = [
-        People(
-            "The top lurkers",
-            "They read steadily and say little. `delurk engage` finds the member who is best "
-            "placed to reach each of them.",
-            _named(
-                lurkers, ["state", "reads", "read_by", "posts", "last_seen", "reads_from"]
-            ).rename(columns={"reads": "members_read", "reads_from": "reads_most"}),
-            notes_of(lurkers),
-        ),
+        _top_lurkers(lurkers, top),
         People(
             "Silent, but still visiting",
             "No ranking can see them, yet the platform does. The latest visitors come first.",
@@ -93,13 +89,27 @@ def overview_of(
     ]
     filled = [people for people in lists if len(people.table) or people is lists[0]]
     shown = {state: count for state, count in counts.items() if count}
-    return Overview(basis, sentences, shown, _key(cutoffs) if earlier else "", filled)
+    key = _key(cutoffs) if earlier else ""
+    return Overview(basis, _caution(members), sentences, shown, key, filled)
+
+
+def earlier_lurkers(history: History, at: int, cutoffs: Cutoffs) -> Earlier:
+    """By their events alone. A roster has only the last visit, so one that lies before `at`
+    would pick out just those who never came back."""
+    unseen = replace(history.users, last_seen=np.full(len(history.users), NO_TIME))
+    members = member_states(replace(history, users=unseen), at, cutoffs)
+    ids = history.users.id.take(members.users[members.are("lurking")])
+    return Earlier(pd.Timestamp(to_datetime(at)), ids.to_pylist())
 
 
 def describe(history: History, period: Window) -> str:
     """What a report rests on."""
     kinds = {kind: getattr(history, kind).within(Window(until=period.until)) for kind in _TRACES}
-    counts = ", ".join(f"{len(events):,} {kind}" for kind, events in kinds.items() if len(events))
+    counts = ", ".join(
+        f"{len(events):,} {kind[:-1] if len(events) == 1 else kind}"
+        for kind, events in kinds.items()
+        if len(events)
+    )
     end = f", until {show_time(period.until)}" if period.timed else ""
     return f"From {counts or 'the roster alone'}{end}."
 
@@ -113,27 +123,56 @@ def _silent_visitors(members: pd.DataFrame, earlier: Earlier | None) -> pd.DataF
 
 
 def _standing(counts: dict[str, int], dated: bool) -> str:
+    total, lurking = sum(counts.values()), counts["lurking"]
     present = sum(counts[state] for state in _TAKING_PART)
     if not present:
-        return f"None of the {sum(counts.values()):,} members has taken part lately."
-    around = "are still around" if dated else "take part"
+        return "No member has taken part lately."
     return (
-        f"Of {sum(counts.values()):,} members, {present:,} {around}. "
-        f"Of those, {counts['lurking']:,} ({counts['lurking'] / present:.0%}) are lurking."
+        f"Of {total:,} {'member' if total == 1 else 'members'}, {_have(present)} taken part"
+        f"{' and been seen lately' if dated else ''}. Of those, {lurking:,} "
+        f"({lurking / present:.0%}) {'is' if lurking == 1 else 'are'} lurking."
     )
 
 
 def _change(members: pd.DataFrame, earlier: Earlier) -> str:
-    """What became of the earlier lurkers. The two totals can't be compared: a platform tells
-    only the last visit, so those who merely visited back then are unknown."""
     fates = members.loc[members["user"].isin(earlier.lurkers), "state"]
     spoke, left = (
         int(fates.isin(states).sum())
         for states in (["active", "started posting"], ["drifting away", "gone"])
     )
     return (
-        f"Of the {len(fates):,} who are known to have lurked on {earlier.at.date()}, {spoke:,} "
-        f"have since become active, and {left:,} have drifted away."
+        f"Of the {len(fates):,} who were reading but not posting on {earlier.at.date()}, "
+        f"{_have(spoke)} since become active, and {_have(left)} drifted away."
+    )
+
+
+def _have(count: int) -> str:
+    return f"{count:,} {'has' if count == 1 else 'have'}"
+
+
+def _caution(members: pd.DataFrame) -> str:
+    count = int((members["state"] != "silent").sum())
+    if not 0 < count < _ENOUGH_MEMBERS:
+        return ""
+    return f"Of the members, only {_have(count)} ever taken part: too few to trust a percentage."
+
+
+def _top_lurkers(ranking: pd.DataFrame, top: int) -> People:
+    """A ranking also holds members who post, whom nobody needs to draw out."""
+    title, notes = "The top lurkers", notes_of(ranking)
+    lurking = ranking[ranking["state"] == "lurking"].head(top) if len(ranking) else ranking
+    if lurking.empty:
+        return People(title, "No ranked member is lurking.", lurking, notes)
+    table = _named(lurking, ["rank", "reads", "read_by", "last_seen", "reads_from"])
+    table.attrs = {}
+    if lurking["rank"].iloc[-1] > len(lurking):
+        notes.append("The ranks in between belong to members who post, are new, or have left.")
+    return People(
+        title,
+        "They read, but have not posted lately. `delurk engage` finds the member who is best "
+        "placed to reach each of them.",
+        table.rename(columns={"reads": "members_read", "reads_from": "reads_most"}),
+        notes,
     )
 
 
@@ -144,9 +183,16 @@ def _named(people: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 
 def _key(cutoffs: Cutoffs) -> str:
+    lately, gone, new = map(_spelled, astuple(cutoffs))
     return (
-        f"Active members have posted in the last {cutoffs.active_within}; lurkers were seen in "
-        f"that time, but have not. Newcomers arrived in the last {cutoffs.new_within}. Members are "
-        f"drifting away once unseen for {cutoffs.active_within}, and gone after "
-        f"{cutoffs.gone_after}."
+        f"Active members have posted in the last {lately}; lurkers were seen in that time, but "
+        f"have not posted. Newcomers arrived in the last {new}. Members are drifting away once "
+        f"unseen for {lately}, and gone after {gone}."
     )
+
+
+def _spelled(length: str) -> str:
+    """28d as 28 days."""
+    unit = length.strip().lower().lstrip("0123456789").strip()
+    count = int(length.strip()[: -len(unit)])
+    return f"{count} {_UNITS[unit]}{'s' * (count > 1)}"

@@ -47,8 +47,9 @@ def render(title: str, overview: Overview, sections: Sequence[Section]) -> str:
 
 
 def _with_code(text: str) -> Markup:
-    """Notes put commands between backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    """Notes put commands between backticks, and options bare."""
+    code = r"`([^`]+)`|(?<!\S)(--[a-z][a-z-]*)"
+    return Markup(re.sub(code, r"<code>\1\2</code>", str(escape(text))))
 
 
 def _shown(frame: pd.DataFrame) -> _Table:

@@ -58,13 +58,14 @@ def _sankey(title: str, moves: pd.DataFrame, labels: list[str]) -> go.Figure:
     room = sizes + 0.03 * sizes.groupby(level=0).sum().max()
     columns = room.groupby(level=0)
     down = (columns.cumsum() - room / 2) / columns.transform("sum")
+    debuts = {topic: stage for stage, topic in reversed(nodes)}
     diagram = go.Sankey(
         arrangement="fixed",
         valueformat=",d",
         valuesuffix=" readers",
         node={
             "label": [
-                _short(labels[topic]) if stage == stages[0] else str(topic + 1)
+                _short(labels[topic]) if stage == debuts[topic] else str(topic + 1)
                 for stage, topic in nodes
             ],
             "customdata": [plain(labels[topic]) for _stage, topic in nodes],

@@ -7,6 +7,7 @@ from delurk.loaders.exports.gather import Gatherer
 
 DIRECT = "direct messages, which are private"
 NOTICES = "notices, such as joins and pins"
+UNNAMED = "reactions whose users the export doesn't name"
 HOW = (
     "Messages are posts, tagged with their channel. A reply and a reaction count as reading the "
     "message that they are on; a reaction has no time, so it takes that message's."
@@ -47,9 +48,7 @@ class Said:
         )
 
     def reaction(self, emoji: str, users: Sequence[str], count: int) -> None:
-        self.events.left_out["reactions whose users the export doesn't name"] += max(
-            count - len(users), 0
-        )
+        self.events.left_out[UNNAMED] += max(count - len(users), 0)
         for user in users:
             self.events.add(
                 "interactions",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from delurk.loaders.exports.chat import DIRECT, HOW, NOTICES, Channel, Said
+from delurk.loaders.exports.chat import DIRECT, HOW, NOTICES, UNNAMED, Channel, Said
 from delurk.loaders.exports.files import Member, members, reading
 from delurk.loaders.exports.gather import Gatherer
 from delurk.loaders.exports.jsonstream import JsonStream
@@ -71,6 +71,8 @@ def read(path: Path) -> Batch:
         "never write or react are missing.",
         HOW,
     ]
+    if events.left_out[UNNAMED]:
+        notes.append("Export again with a current DiscordChatExporter, which names who reacted.")
     return events.batch(path.resolve().name, notes)
 
 

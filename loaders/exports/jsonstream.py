@@ -13,7 +13,9 @@ from delurk.model.errors import InputError
 from delurk.model.progress import Advance
 
 _SOLID = re.compile(r"[^ \t\r\n]")
-_LONGEST_TOKEN = 16  # but for a string: a fault this near a chunk's end may be only its edge
+_LONGEST_TOKEN = 16  # but for a string
+# If only this follows a fault, the text may merely have ended early.
+_PART_OF_TOKEN = re.compile(rf"[\w.+\\-]{{0,{_LONGEST_TOKEN}}}[ \t\r\n]*")
 
 
 class CutShortError(InputError):
@@ -52,12 +54,12 @@ class JsonStream:
             try:
                 value, end = self._decode(self._text, self._at)
             except json.JSONDecodeError as error:
-                near_end = error.pos + _LONGEST_TOKEN > len(self._text)
-                if not near_end and not error.msg.startswith("Unterminated string"):
+                unfinished = _PART_OF_TOKEN.fullmatch(self._text, error.pos)
+                if not unfinished and not error.msg.startswith("Unterminated string"):
                     self._count_lines(error.pos)
                     self._refuse(f"this is not valid JSON ({error.msg.removesuffix(' at')})")
                 if not self._read_more():
-                    self._refuse("the JSON is broken or cut short", CutShortError)
+                    self._refuse("the JSON is cut short", CutShortError)
             except RecursionError:
                 self._refuse("the JSON is nested too deeply")
             except ValueError:
@@ -96,7 +98,8 @@ class JsonStream:
         if (found := self.peek()) != mark:
             self._count_lines(self._at)
             wanted = repr(mark) if mark else "the end"
-            self._refuse(f"{found!r} stands for {wanted}" if found else "the JSON is cut short")
+            fault = f"expected {wanted}, but found {found!r}"
+            self._refuse(fault if found else "the JSON is cut short")
         self._at += len(mark)
 
     def _read_more(self) -> bool:

@@ -21,6 +21,10 @@ def sky(serve):
     return sky
 
 
+def servers(sky):
+    return "--server", sky.appview.url, "--plc", sky.plc.url, "--allow", sky.pds.url
+
+
 def test_an_interrupted_crawl_stores_nothing_and_then_resumes(sky, community):
     sky.appview.fault = lambda request: request["actor"] in map(did, "abc") and (503, {})
     with pytest.raises(TransientError):
@@ -47,13 +51,21 @@ def test_live_seeking_goes_deeper_and_stores_one_load(sky, community):
 
 
 def test_the_command_line(sky, serve, cli):
-    servers = "--server", sky.appview.url, "--plc", sky.plc.url, "--allow", sky.pds.url
-    result = cli("crawl", "bluesky", "tia.test", "--neighbours", 0, *servers)
+    result = cli("crawl", "bluesky", "tia.test", "--neighbours", 0, *servers(sky))
     assert result.exit_code == 0 and "5 users and 4 follows" in result.stderr
     forum = FakeForum(serve, members=2)
     forum.likes = [(2, forum.post(1, topic=1))]
     assert "1 interaction and 1 post" in cli("crawl", "discourse", forum.server.url).stderr
     assert cli("crawl", "discourse", forum.server.url, "--limit", 0).exit_code == 2
+
+
+def test_live_seeking_on_the_command_line(sky, cli):
+    asked = "seek", "tia.test", "--source", "sam.test", "--model", "paper", *servers(sky)
+    assert "go with --live" in cli(*asked).stderr
+    assert "bluesky or mastodon" in cli(*asked, "--live", "myspace").stderr
+    assert not sky.appview.requests
+    result = cli(*asked, "--live", "bluesky", "--neighbours", 5, "--format", "csv")
+    assert result.exit_code == 0 and "ivy.test" in result.stdout
 
 
 def test_a_mistake_creates_no_workspace(sky, tmp_path):

@@ -79,12 +79,39 @@ def test_the_lists_name_the_right_members(tmp_path):
     )
     Unstored(events).report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert people(page, "The top lurkers")[0] == "lurker"
-    assert "bot" not in people(page, "The top lurkers")
+    assert [user for user in people(page, "The top lurkers") if user.isalpha()] == [
+        "lurker",
+        "author",  # whom they read
+    ]
     assert people(page, "Silent, but still visiting") == ["visitor"]
     assert people(page, "Drifting away")[0] == "drifter"
     assert people(page, "Started posting")[0] == "starter"
-    assert "Of 7 members, 3 are still around. Of those, 1 (33%) are lurking." in page
+    assert "Of 7 members, 3 have taken part and been seen lately. Of those, 1 (33%) is" in page
+    assert "only 4 have ever taken part" in page and "excluded: 1." in page
+    assert "posted in the last 28 days" in page
+
+
+def test_a_last_visit_does_not_make_a_former_lurker(tmp_path):
+    """It is known only of those who never came back, so nearly all would seem to have left."""
+    early, middle, late = "2026-01-01", "2026-05-20", "2026-06-21"
+    events = history(
+        posts=[("author", day) for day in (early, late)],
+        interactions=[
+            *((reader, "author", early) for reader in ("reader", "leaver", "stayer")),
+            ("reader", "author", middle),
+        ],
+        users=[{"user": "leaver", "last_seen": middle}, {"user": "stayer", "last_seen": late}],
+    )
+    Unstored(events).report(tmp_path / "report.html")
+    assert "Of the 1 who were reading" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_many_windows_are_pooled_in_a_figure(simulated):
+    section = Unstored(simulated).section("zero-contributors", every="1w")
+    everyone = section.table.query("group == 'everyone'")
+    shares = section.figures[0].data[-1].y
+    assert (len(everyone), len(shares)) == (24, 12)
+    assert shares[-1] == everyone["overlap"][-2:].sum() / everyone["users"][-2:].sum()
 
 
 @pytest.mark.parametrize(

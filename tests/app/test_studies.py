@@ -102,7 +102,7 @@ def test_attachment_tells_preference_from_chance(preferential):
     if preferential:
         assert fit["correlation"] > 0.5 and fit["preference"] > 1.3
     else:
-        assert 0.9 < fit["preference"] < 1.25
+        assert 0.95 < fit["preference"] < 1.05
 
 
 def test_a_crawl_s_pile_of_old_follows_is_no_growth():
@@ -148,6 +148,20 @@ def test_trends_part_those_who_lurk_more_from_those_who_lurk_less():
         "no clear trend": {"level"},
     }
     assert table["cluster"].nunique() == 3
+
+
+def test_trends_pool_windows_where_lurkers_come_seldom():
+    interactions = [
+        (f"{kind}{number}", f"author{author}", day(7 * week + 6))
+        for number in range(40)
+        for week in range(number % 4, 32, 4)
+        for kind, count in (("rising", 1 + week // 2), ("falling", 16 - week // 2))
+        for author in range(count)
+    ]
+    table = community(interactions=interactions).study("trends", table="members", every="1w")
+    assert "Few lurkers are regulars, so each point pools 2 windows." in table.attrs["notes"]
+    assert len(table) >= 30
+    assert table["user"].str.startswith("rising").equals(table["trend"] == "lurking more")
 
 
 def true_topics(table):

@@ -94,14 +94,23 @@ def test_what_is_left_out_is_counted(capture):
     assert not batch.tables and list(batch.left_out.values()) == [1] * 5
 
 
+def test_a_capture_may_stop_anywhere_in_its_last_line(capture):
+    last = json.dumps({"a": ['é 😀 "\\', -1.5e-10, True, None], "b": {}})
+    for end in range(1, len(last)):
+        assert list(capture(CREATED[:1], f"\n{last[:end]}").left_out.values()) == [1]
+
+
 @pytest.mark.parametrize(
     ("ending", "message"),
     [
         ('\n{"did": "did:pl\n' + json.dumps(CREATED[0]), "line 9: this is not valid JSON"),
         ('\n{"user": 1}', "line 9: this is not a Jetstream event"),
         ('\n{"time_us": 1735689600000000}', "line 9: did is missing"),
+        ('\n{"time_us": 1735689600000000,}\n', "line 9: this is not valid JSON"),
+        ("\n" + "x" * 2**25, "line 9: this is not valid JSON"),
+        ('\n{"did": "' + "x" * 2**25, "line 9: a record is longer than 16 MB"),
     ],
-    ids=range(3),
+    ids=range(6),
 )
 def test_a_bad_line_is_named(capture, ending, message):
     with pytest.raises(InputError, match=message):

@@ -46,7 +46,8 @@ DUMP = {
 
 def row_xml(number, row):
     fields = {"Id": number, "CreationDate": WHEN} | row
-    return f"<row {' '.join(f'{name}={quoteattr(str(value))}' for name, value in fields.items())}/>\r\n"
+    attributes = " ".join(f"{name}={quoteattr(str(value))}" for name, value in fields.items())
+    return f"<row {attributes}/>\r\n"
 
 
 @pytest.fixture
@@ -217,12 +218,16 @@ def test_a_gigabyte_of_posts_loads_within_two(tmp_path, new_workspace):
     pytest.importorskip("resource")
     count = write_posts(tmp_path / "Posts.xml", 2**30)
     script = (
-        "import resource, sys, delurk\n"
-        "with delurk.open(sys.argv[1]) as community:\n"
-        "    print(community.load('stackexchange', sys.argv[2])['posts'][0])\n"
-        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+        "import atexit, resource, runpy\n"
+        "atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss))\n"
+        "runpy.run_module('delurk', run_name='__main__')"
     )
-    command = [sys.executable, "-c", script, new_workspace, tmp_path / "Posts.xml"]
-    posts, peak = map(int, subprocess.check_output(command).split())
-    assert posts == count
-    assert peak * (1 if sys.platform == "darwin" else 1024) < 2 * 10**9
+    arguments = ["--workspace", new_workspace, "load", "stackexchange", tmp_path / "Posts.xml"]
+    done = subprocess.run(
+        [sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=False
+    )
+    (tmp_path / "Posts.xml").unlink()
+    assert f"{count:,} posts" in done.stderr
+    peak = int(done.stdout) * (1 if sys.platform == "darwin" else 1024)
+    print(f"{count:,} posts, with a peak of {peak / 10**9:.2f} GB")
+    assert peak < 2 * 10**9
