@@ -44,8 +44,11 @@ class Querying(Base):
         return frame
 
     def schema(self) -> pd.DataFrame:
-        """Each label and relationship type in the graph, with its properties."""
-        return pd.DataFrame(self.store.read("console/schema"), columns=["element", "properties"])
+        """Each label and relationship type in the graph, with its properties. The community's
+        come first, and then delurk's own records."""
+        rows = self.store.read("console/schema")
+        rows.sort(key=lambda row: not row["element"].startswith(("(:User)", "(:Post)")))
+        return pd.DataFrame(rows, columns=["element", "properties"])
 
     def search_users(self, text: str, top: int = 20) -> pd.DataFrame:
         """The users whose id or name holds `text`, the closest first."""

@@ -31,8 +31,9 @@ COMMANDS = {
     ":exit": "leave; so does Ctrl-D",
 }
 _KEYS = (
-    "A statement ends with a semicolon or an empty line. Tab completes, also a user's name "
-    "inside quotes. Up and Ctrl-R recall earlier entries. Ctrl-C stops a query."
+    "A statement ends with a semicolon or an empty line. Ctrl-C stops a query.",
+    "Tab completes, also a user's name inside quotes.",
+    "Up and Ctrl-R recall earlier entries.",
 )
 _ASSIGNMENT = re.compile(r"\$?(\w+)\s*(=>|=|:|\s)\s*(.+)")
 
@@ -81,7 +82,7 @@ class Session:
                 self._export(_unquoted(argument))
             case ":help":
                 self.show(pd.DataFrame(COMMANDS.items(), columns=["command", "does"]))
-                note(_KEYS)
+                note(*_KEYS)
             case ":exit" | ":quit":
                 raise EOFError
             case _:

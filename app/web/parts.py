@@ -20,18 +20,14 @@ def later(view: str, part: str, asked: Asked) -> Content:
     ticket = secrets.token_hex(8)
     order = {"view": view, "part": part, "asked": dict(asked), "ticket": ticket}
     waiting = [
-        dcc.Store(_id("order", ticket), data=order),
+        dcc.Store(_id(f"{part}-order", ticket), data=order),
         dcc.Interval(_id("poll", ticket), interval=_POLL_MILLIS),
         html.Div(_bar(None), _id("progress", ticket), className="panel progress", role="status"),
     ]
-    return html.Div(waiting, _id("part", ticket), className="part", key=ticket)
+    return html.Div(waiting, _id(f"{part}-part", ticket), className="part", key=ticket)
 
 
 def register(app: Dash, work: Work, views: Mapping[str, View]) -> None:
-    @app.callback(
-        Output(_id("part", MATCH), "children"),
-        Input(_id("order", MATCH), "data"),
-    )
     def fill(order: dict[str, Any]) -> Content:
         try:
             with work.community() as community, work.watched(order["ticket"]):
@@ -43,6 +39,11 @@ def register(app: Dash, work: Work, views: Mapping[str, View]) -> None:
         except Exception:  # or the bar would run for ever
             logging.getLogger(__name__).exception("The %s view failed", order["view"])
             return problem("delurk failed here. The terminal that runs `delurk serve` says why.")
+
+    # Dash never runs a callback on its own output, so a part within a part needs another one.
+    for part in sorted({part for view in views.values() for part in view.parts}):
+        place, order = _id(f"{part}-part", MATCH), _id(f"{part}-order", MATCH)
+        app.callback(Output(place, "children"), Input(order, "data"))(fill)
 
     @app.callback(
         Output(_id("progress", MATCH), "children"),

@@ -16,20 +16,22 @@ from delurk.web.widgets import people
 _BLUE, _VERMILION, _GREEN = COLOURS[:3]
 _PER_GROUP = 6
 _ROW = 25  # between two neighbours
-_SOURCE_AT = (-290, 110)
+_FAN_WIDTH, _FAN_HEIGHT = 160, 330  # upright, so that names stay readable on a phone
+_SOURCE_AT = (-220, 110)
 _CAST_AT = [
-    (-105, -165),
-    (-300, -130),
-    (-70, 225),
-    (-250, 265),
+    (-90, -170),
+    (-240, -90),
+    (-50, 220),
+    (-210, 265),
     (-210, -265),
-    (-410, 0),
-    (-400, 240),
+    (-340, 10),
+    (-350, 210),
 ]
 
 _RULES = [
     *BASE,
     rule(".neighbour, .rest", text_valign="center", text_halign="right", text_margin_x=5),
+    rule(".neighbour, .rest", font_size=16),
     rule(".rest", background_opacity=0, width=1, font_style="italic"),
     rule(".cast, .source, .target", font_size=18, font_weight=600, color="#1f2328"),
     rule(".cast", shape="hexagon", width=36, height=32, background_color=_GREEN, text_margin_y=-5),
@@ -135,7 +137,7 @@ def _fan(stage: Stage, elsewhere: Collection[str]) -> list[Element]:
         rows += [None] * bool(shown)
     heights = (np.arange(len(rows)) - (len(rows) - 2) / 2) * _ROW
     return [
-        node(*row, at=(210 * sqrt(1 - (y / 330) ** 2), y))
+        node(*row, at=(_FAN_WIDTH * sqrt(1 - (y / _FAN_HEIGHT) ** 2), y))
         for row, y in zip(rows, heights.tolist(), strict=True)
         if row
     ]

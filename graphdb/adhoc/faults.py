@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 from neo4j import exceptions
 from rich.cells import cell_len
@@ -10,6 +11,7 @@ from rich.cells import cell_len
 from delurk.model.errors import InputError
 
 _PLACE = re.compile(r'\s*\(line (\d+), column (\d+) \(offset: \d+\)\)\s*(?:\n".*)?\Z', re.DOTALL)
+_EXPECTED = re.compile(r"Invalid input '(\w{3,})': expected (.*)", re.DOTALL)
 _AROUND = 60  # characters of a long line that are shown on either side of the place
 _OF_THE_STATEMENT = (
     *(f"Neo.ClientError.{kind}" for kind in ("Statement", "Schema", "Procedure", "Transaction")),
@@ -51,7 +53,8 @@ def explained_faults(text: str, lines_before: int, timeout: float | None) -> Ite
             raise
         if found := _PLACE.search(message):
             place = max(int(found[1]) - lines_before, 1), max(int(found[2]), 1)
-            raise QueryError(f"{message[: found.start()]}\n{_pointer(text, *place)}") from error
+            fact = _with_guess(message[: found.start()])
+            raise QueryError(f"{fact}\n{_pointer(text, *place)}") from error
         raise QueryError(message) from error
     except exceptions.BrokenRecordError as error:
         raise QueryError(
@@ -61,6 +64,15 @@ def explained_faults(text: str, lines_before: int, timeout: float | None) -> Ite
         if isinstance(error.__cause__, OSError):  # the server's name can't be resolved
             raise
         raise QueryError(f"Neo4j can't take this query or its parameters: {error}.") from error
+
+
+def _with_guess(message: str) -> str:
+    """The server lists every keyword that could have come, where one is plainly meant."""
+    if found := _EXPECTED.match(message):
+        keywords = re.findall("'([A-Z ]+)'", found[2])
+        if meant := get_close_matches(found[1].upper(), keywords, 1, 0.75):
+            return f"Invalid input '{found[1]}'. Did you mean {meant[0]}?"
+    return message
 
 
 def _pointer(text: str, line: int, column: int) -> str:

@@ -1,6 +1,7 @@
 """An answer as a frame, with notes on what the statement changed and what looks like a slip."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +13,15 @@ from delurk.graphdb.adhoc.values import plain, spelled
 from delurk.model.results import noted
 
 _DTYPES = {int: "Int64", float: "float64", bool: "boolean", str: "str"}
+_NO_RANKING = "No ranking is saved. Save one with `delurk rank --save`."
+# The server takes any name that is not in use yet for a misspelling. These are delurk's own.
+_WHEN_UNUSED = {
+    "FOLLOWS": "No follows are loaded.",
+    "INTERACTED": "No interactions are loaded.",
+    **dict.fromkeys(("POSTED", "Post"), "No posts are loaded."),
+    **dict.fromkeys(("lurkerRank", "lurkerScore"), _NO_RANKING),
+    **dict.fromkeys(("at", "until", "name", "kind", "post", "text", "tags"), ""),
+}
 
 
 def answer_table(answer: Answer) -> pd.DataFrame:
@@ -32,12 +42,7 @@ def answer_table(answer: Answer) -> pd.DataFrame:
     ]
     return noted(
         frame,
-        *dict.fromkeys(
-            status.status_description.removeprefix("warn: ").partition(". ")[2]
-            or status.status_description
-            for status in summary.gql_status_objects
-            if status.raw_classification == "UNRECOGNIZED"
-        ),
+        *filter(None, dict.fromkeys(_unknown_names(answer))),
         *([f"{'; '.join(changes).capitalize()}."] if changes else []),
     )
 
@@ -52,6 +57,14 @@ def readable(frame: pd.DataFrame) -> pd.DataFrame:
                 for value, is_null in zip(values.tolist(), values.isna(), strict=True)
             ]
     return shown
+
+
+def _unknown_names(answer: Answer) -> Iterator[str]:
+    for status in answer.summary.gql_status_objects:
+        if status.raw_classification == "UNRECOGNIZED":
+            warning = status.status_description.partition(". ")[2] or status.status_description
+            name = re.search("`(.+?)`", warning)
+            yield _WHEN_UNUSED.get(name[1] if name else "", warning)
 
 
 def _column(values: Sequence[Any]) -> "pd.Series[Any]":

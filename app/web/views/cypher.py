@@ -27,13 +27,20 @@ _NODES, _LINKS = 150, 400  # more are no longer legible
 _EXAMPLE = "MATCH path = (:User)-[:FOLLOWS|INTERACTED]->(:User)\nRETURN path LIMIT 40"
 _RULES = [
     *BASE,
-    rule("node", width=24, height=24, font_size=18, text_margin_y=-3),
+    rule("node", width=18, height=18, font_size=13, text_margin_y=-3),
     coloured("edge", "#8c959f", width=2),
     rule(".User", background_color=colour(0)),
     rule(".Post", background_color=colour(1), shape="rectangle"),
     rule(".INTERACTED", line_style="dashed"),
     rule(".POSTED", line_style="dotted"),
 ]
+_LAYOUT = {
+    "name": "cose",
+    "animate": False,
+    "nodeRepulsion": 30_000,
+    "nodeOverlap": 30,
+    "nodeDimensionsIncludeLabels": True,
+}
 _KEY = (
     "Users are circles and posts squares. Follows are solid, interactions dashed and posting "
     "dotted. Drag to move, and scroll to zoom."
@@ -109,8 +116,7 @@ def _graph(frame: pd.DataFrame) -> list[Content]:
     count = (
         f"Drawn: {len(drawn):,} of {len(nodes):,} nodes, and {len(elements) - len(drawn)} links."
     )
-    layout = {"name": "cose", "animate": False, "nodeRepulsion": 30_000, "nodeOverlap": 30}
-    picture = canvas("found", elements, _RULES, layout=layout)
+    picture = canvas("found", elements, _RULES, layout=_LAYOUT)
     return [element("Div", picture, role="img", **{"aria-label": count}), notes([count, _KEY])]
 
 

@@ -71,9 +71,8 @@ def _body(community: Community, asked: Asked) -> Content:
     around = community.neighbourhood(about["target"], hops=1, **chosen(asked, "graph", "until"))
 
     strategies = list(zip(frame["plan"].tolist(), frame["likelihood"].tolist(), strict=True))
-    stand_in = bool(
-        notes_of(around.follows)
-    )  # its only note says that replies stand in for follows
+    # Its only note says that replies stand in for follows.
+    stand_in = bool(notes_of(around.follows))
     stories = [story_of(plan, likelihood, about, stand_in) for plan, likelihood in strategies]
     cast = {user for story in stories for user in story["cast"]}
     source = (about["source"] or SOURCE, asked.get("source") or "new")
