@@ -42,7 +42,8 @@ def measure(workspace: str | PathLike[str], repeats: int = 9) -> pd.DataFrame:
         if not community.store.exists():
             community.add([simulate(_USERS)])
         stopwatch = _Stopwatch(community)
-        visitor = Visitor(build_app(cast(delurk.Community, stopwatch), _TOKEN), _TOKEN)
+        app = build_app(cast(delurk.Community, stopwatch), _TOKEN)
+        visitor = Visitor(app.test_client(), _TOKEN)
         rows = []
         for view, url in _addresses(community).items():
             visitor.visit(url)

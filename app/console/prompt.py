@@ -84,7 +84,9 @@ def _run(session: Session, text: str) -> None:
 
 
 def _is_complete(text: str) -> bool:
-    return text.endswith("\n") or all(entry.is_ended for entry in entries(text))
+    _, newline, last = text.rpartition("\n")
+    is_blank_line = bool(newline) and not last.strip()  # it has the indent of the one before
+    return is_blank_line or all(entry.is_ended for entry in entries(text))
 
 
 def _page(frame: pd.DataFrame) -> None:

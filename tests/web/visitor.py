@@ -12,10 +12,12 @@ class Visit:
 
 
 class Visitor:
-    def __init__(self, app, token):
-        self._client = app.test_client()
-        self._client.get(f"/?token={token}")
-        self._outputs = [each["output"] for each in self._client.get("/_dash-dependencies").json]
+    def __init__(self, client, token):
+        """`client` is Flask's test client, or one of httpx."""
+        self._client = client
+        client.get(f"/?token={token}")
+        callbacks = json.loads(client.get("/_dash-dependencies").text)
+        self._outputs = [each["output"] for each in callbacks]
 
     def visit(self, url):
         """Raises RuntimeError if the view shows a problem."""
@@ -48,7 +50,7 @@ class Visitor:
         visit.seconds += perf_counter() - began
         if response.status_code != 200 or "panel problem" in response.text:
             raise RuntimeError(response.text[:1000])
-        return json.loads(response.data)
+        return json.loads(response.text)
 
 
 def components(content, type):

@@ -27,7 +27,7 @@ _NODES, _LINKS = 150, 400  # more are no longer legible
 _EXAMPLE = "MATCH path = (:User)-[:FOLLOWS|INTERACTED]->(:User)\nRETURN path LIMIT 40"
 _RULES = [
     *BASE,
-    rule("node", width=18, height=18, font_size=13, text_margin_y=-3),
+    rule("node", width=18, height=18, font_size=16, text_margin_y=-3),
     coloured("edge", "#8c959f", width=2),
     rule(".User", background_color=colour(0)),
     rule(".Post", background_color=colour(1), shape="rectangle"),

@@ -42,11 +42,12 @@ def _body(community: Community, asked: Asked) -> Content:
         element("H1", [element("Bdi", name), badge(frame["state"].iloc[-1])]),
         element("P", sentence(about["summary"])),
     ]
-    left = [
-        panel("History", _chart(frame), table(frame, _HISTORY), notes(about.get("notes", ()))),
+    left = panel("History", _chart(frame), table(frame, _HISTORY), notes(about.get("notes", ())))
+    right = [
+        later("member", "outreach", {**asked, "user": user}),
+        _reads(about["reads"], asked),
         _parts(about["parts"]),
     ]
-    right = [later("member", "outreach", {**asked, "user": user}), _reads(about["reads"], asked)]
     return [
         element("Div", head, className="heading"),
         element("Div", [element("Div", left), element("Div", right)], className="columns"),

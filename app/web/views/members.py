@@ -46,6 +46,8 @@ def _body(community: Community, asked: Asked) -> Content:
     if frame.empty:
         return [states, empty_state("Nobody matches", "Clear the search, or choose another state.")]
     rows, pager = page_of(frame, "members", asked)
+    if rows["posts_read"].isna().all():  # few sources count it
+        rows = rows.drop(columns="posts_read")
     roster = panel(
         asked.get("state", "everyone").capitalize(),
         notes(notes_of(frame)),

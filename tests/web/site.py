@@ -1,0 +1,87 @@
+"""The web app on a simulated community in which every name and tag is markup."""
+
+from contextlib import contextmanager
+from dataclasses import replace
+from threading import Thread
+
+import pyarrow as pa
+import pytest
+from playwright.sync_api import expect
+from werkzeug.serving import make_server
+
+import delurk
+from delurk.loaders.simulator import simulate
+from delurk.web.application import build_app
+from tests.databases import wipe
+
+TOKEN = "a token for tests"
+MARKUP = "<img src=x onerror=alert(1)>"
+_PATIENCE_MILLIS = 20_000
+
+
+@pytest.fixture(scope="module")
+def crowd(_workspace):
+    """Loaded once, so a module that uses it can't use `community`, which would empty it."""
+    made = simulate(150, days=140)
+    users, posts = made.tables["users"], made.tables["posts"]
+    tags = [[f"<a href='/x'>{tag}</a>" for tag in each] for each in posts["tags"].to_pylist()]
+    tables = {
+        "users": _with(users, "name", [f"{MARKUP}{user}" for user in users["user"].to_pylist()]),
+        "posts": _with(posts, "tags", tags),
+    }
+    with delurk.open(_workspace) as opened:
+        wipe(opened.store.link.connection(create=True))
+        opened.store.empty_cache()
+        opened.add([replace(made, tables={**made.tables, **tables})])
+        yield opened
+
+
+@contextmanager
+def served(community):
+    """Gives the app's origin."""
+    server = make_server("127.0.0.1", 0, build_app(community, TOKEN), threaded=True)
+    Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+@contextmanager
+def watched_page(browser, origin):
+    """A page that has the token. A script error, a dialog or a request elsewhere is a failure."""
+    expect.set_options(timeout=_PATIENCE_MILLIS)
+    context = browser.new_context(base_url=origin, reduced_motion="reduce")
+    context.set_default_timeout(_PATIENCE_MILLIS)
+    context.request.get("/", params={"token": TOKEN})
+    page, faults = context.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("dialog", faults.append)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
+    try:
+        yield page
+    finally:
+        context.close()
+    assert not faults
+
+
+def show(page, url):
+    page.goto(url)
+    expect(page.locator("#result .panel:not(.progress)").first).to_be_visible()
+    expect(page.locator(".progress")).to_have_count(0)
+
+
+def choose(page, label, option):
+    page.locator(".field", has=page.get_by_text(label, exact=True)).get_by_role("button").click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def panel(page, title):
+    return page.get_by_role("region", name=title, exact=True)
+
+
+def _with(table, name, values):
+    field = table.schema.field(name)
+    return table.set_column(table.schema.get_field_index(name), field, pa.array(values, field.type))

@@ -1,0 +1,203 @@
+# ruff: noqa: F811
+import re
+from threading import Event
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from delurk.model import progress
+from delurk.web.story import figure_of
+from delurk.web.view import address
+from tests.browser import browser  # noqa: F401
+from tests.web.site import MARKUP, choose, crowd, panel, served, show, watched_page  # noqa: F401
+
+DRAWN = "id => document.getElementById(id)._cyreg.cy"
+
+
+@pytest.fixture(scope="module")
+def _page(browser, crowd):
+    with served(crowd) as origin, watched_page(browser, origin) as page:
+        yield page
+
+
+@pytest.fixture
+def page(_page):
+    _page.set_viewport_size({"width": 1280, "height": 800})
+    yield _page
+    assert not _page.locator("main img, main svg a").count(), "a name was read as markup"
+
+
+@pytest.fixture(scope="module")
+def hub(crowd):
+    query = "MATCH (u:User)-[:FOLLOWS]->() RETURN u.id AS id, count(*) AS n ORDER BY n DESC, id"
+    return crowd.query(query, top=1)["id"][0]
+
+
+def drawn(page, canvas, expression):
+    return page.evaluate(f"({DRAWN})('{canvas}').{expression}")
+
+
+def test_lurkers_are_ranked_paged_searched_and_exported(page, crowd):
+    names = page.locator("a.person")
+    show(page, "/")
+    expect(names).to_have_text(crowd.rank(top=25)["name"].tolist())
+
+    choose(page, "Method", "lr")
+    choose(page, "Period", "Last 90 days")
+    page.get_by_role("button", name="Rank").click()
+    ranking = crowd.rank(method="lr", last="90d")
+    expect(names).to_have_text(ranking["name"][:25].tolist())
+    expect(page).to_have_url(re.compile(r"\?method=lr&last=90d$"))
+    with page.expect_download() as saving:
+        page.get_by_role("link", name="Export CSV").click()
+    assert pd.read_csv(saving.value.path())["user"].tolist() == ranking["user"].tolist()
+
+    page.get_by_role("link", name="Next").click()
+    expect(names).to_have_text(ranking["name"][25:50].tolist())
+    page.go_back()
+    expect(names).to_have_text(ranking["name"][:25].tolist())
+
+    choose(page, "State", "Lurking")
+    page.get_by_label("Search").fill("U1")
+    page.get_by_label("Search").press("Enter")
+    found = ranking[(ranking["state"] == "lurking") & ranking["user"].str.startswith("u1")]
+    assert len(found)
+    expect(names).to_have_text(found["name"][:25].tolist())
+    page.get_by_label("Since").fill("soon")
+    page.get_by_label("Since").press("Enter")
+    expect(page.get_by_role("alert")).to_be_visible()
+
+
+def test_a_name_opens_their_history_whom_they_read_and_who_should_reach_out(page, crowd):
+    show(page, "/lurkers?state=lurking")
+    name = page.locator("a.person").first.inner_text()
+    page.locator("a.person").first.press("Enter")
+    user = name.removeprefix(MARKUP)
+    explained, pairing = crowd.explain(user), crowd.engage(user).iloc[0]
+    expect(page.locator("h1")).to_contain_text(f"{MARKUP}{user}")
+    expect(panel(page, "History").locator("tbody tr")).to_have_count(len(explained))
+    most_read = explained.attrs["reads"][0]["name"]
+    expect(panel(page, "Whom they read").locator("a").first).to_have_text(most_read)
+    expect(panel(page, "Who should reach out")).to_contain_text(pairing["helper_name"])
+
+    page.get_by_role("link", name="See strategies").click()
+    expect(page.get_by_label("Source")).to_have_value(pairing["helper"])
+    expect(panel(page, "Strategies")).to_be_visible()
+
+
+def test_seek_suggests_users_and_lists_the_strategies(page, crowd, hub):
+    show(page, "/seek")
+    expect(page.get_by_text("Whose follow do you want?")).to_be_visible()
+    page.get_by_label("Target").fill(hub)
+    expect(page.locator(f"datalist option[value='{hub}']")).to_have_text(f"{MARKUP}{hub}")
+    choose(page, "Model", "The paper's")
+    page.get_by_text("cycle", exact=True).click()
+    page.get_by_label("Target").press("Enter")
+
+    patterns = "reciprocity,transitivity,common-followee,common-follower"
+    best = crowd.seek(hub, model="paper", patterns=patterns)
+    figures = [figure_of(each, "paper") for each in best["likelihood"]]
+    expect(page.locator(".strategy .figure")).to_have_text([*figures[1:], figures[0]])
+    assert len(figures) == 11 and "cycle" not in page.url
+    expect(page.locator(".strategy").first).to_contain_text(f"Follow {MARKUP}")
+    expect(page.locator(".strategy").first).to_contain_text(
+        f"support {best['plan'][1][-1]['support']} of"
+    )
+    for title in ("Input", "Strategies", "Legend", "Instructions", "Neighbourhood"):
+        expect(panel(page, title)).to_be_visible()
+
+
+def test_a_strategy_plays_pauses_and_replays_and_is_chosen_by_keyboard(page, crowd, hub):
+    plans = crowd.seek(hub, model="paper")["plan"]
+    show(page, address("seek", target=hub, model="paper"))
+    caption, pause = page.locator("#caption"), page.locator("#pause")
+    hoped = "edges('.hoped').map(edge => edge.style('opacity'))"
+    expect(pause).to_have_text("Play")  # it has played to its end
+    expect(caption).to_contain_text(f"{MARKUP}{hub} may follow you")
+    page.wait_for_function(f"() => ({DRAWN})('walk').{hoped}.every(each => each == 1)")
+    assert drawn(page, "walk", "nodes('.target').data('label')").startswith("<img src=x")
+
+    page.locator("#replay").press("Enter")
+    expect(pause).to_have_text("Pause")
+    pause.press("Enter")
+    expect(pause).to_have_text("Play")
+    while not (before := caption.inner_text()).startswith("1/"):
+        page.locator("#back").press("Enter")
+        expect(caption).not_to_have_text(before, use_inner_text=True)
+    page.wait_for_function(f"() => ({DRAWN})('walk').{hoped}.every(each => each == 0)")
+    page.locator("#next").press("Enter")
+    expect(caption).to_contain_text("You follow")
+
+    page.locator("#strategy input:checked").press("ArrowDown")
+    steps = page.locator("#instructions li")
+    expect(steps).to_have_text([step["text"] for step in plans[2]])
+    expect(page).to_have_url(re.compile("#2$"))
+    page.reload()
+    expect(steps).to_have_text([step["text"] for step in plans[2]])
+
+
+def test_studies_show_the_reports_findings_and_figures(page, crowd):
+    show(page, "/studies")
+    for name in ("structure", "topics"):
+        page.get_by_role("link", name=name.capitalize()).click()
+        section = crowd.section(name)
+        expect(page.locator(".finding")).to_have_text(section.sentence)
+        expect(page.locator(".js-plotly-plot .gtitle")).to_have_count(len(section.figures))
+
+
+def test_cypher_answers_as_a_table_or_a_graph_and_points_at_errors(page):
+    show(page, "/cypher")
+    expect(panel(page, "Schema")).to_contain_text("(:User)-[:FOLLOWS]->(:User)")
+    query = page.get_by_label("Query")
+    query.fill("MATCH p = (u:User {id: $user})-[:FOLLOWS]-()\nRETURN u.name, p LIMIT 1")
+    page.get_by_label("Parameters").fill("user=u7")
+    query.press("Control+Enter")
+    expect(panel(page, "Result").locator("td").first).to_have_text(f"{MARKUP}u7")
+
+    choose(page, "Show as", "Graph")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#found canvas").first).to_be_visible()
+    assert drawn(page, "found", "elements().map(each => each.isNode())") == [True, True, False]
+
+    query.fill(f"RETURN '{MARKUP}', nobody")
+    query.press("Control+Enter")
+    expect(page.locator(".problem pre")).to_contain_text(f"column 40: RETURN '{MARKUP}', nobody")
+
+
+def test_members_and_status_count_what_is_stored(page, crowd):
+    show(page, "/members")
+    page.locator(".tiles").get_by_role("link", name="Lurking").click()
+    lurking = crowd.members(state="lurking", top=25)["name"].tolist()
+    expect(page.locator("a.person")).to_have_text(lurking)
+    page.get_by_role("link", name="Status").click()
+    expect(page.locator(".tiles > *", has_text="Users")).to_have_text("Users150")
+
+
+def test_long_work_shows_its_progress(page, crowd, monkeypatch):
+    seen, members = Event(), crowd.members
+
+    def held_up(**options):
+        with progress.task("Counting heads", 4) as advance:
+            advance(1)
+            seen.wait(60)
+        return members(**options)
+
+    monkeypatch.setattr(crowd, "members", held_up)
+    page.goto("/members")
+    expect(page.get_by_label("Counting heads")).to_have_attribute("value", "0.25")
+    seen.set()
+    expect(panel(page, "Everyone")).to_be_visible()
+
+
+def test_no_view_is_wider_than_a_phone(page, hub):
+    page.set_viewport_size({"width": 360, "height": 740})
+    for url in (
+        "/lurkers",
+        address("member", user=hub),
+        address("seek", target=hub, model="paper"),
+        "/studies",
+        address("cypher", q="MATCH (u:User) RETURN u, u.name"),
+    ):
+        show(page, url)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, url
