@@ -50,7 +50,7 @@ def preference(users: Ints, weeks: Ints) -> float:
     week, gains, before = _gains(users, weeks)
     links, holders = (np.bincount(week + 1, added).cumsum()[week] for added in (gains, before == 0))
     repeats = np.where(before > 0, gains, 0)
-    return share(repeats @ before, repeats @ (links / holders.clip(min=1)))
+    return share(float(repeats @ before), float(repeats @ (links / holders.clip(min=1))))
 
 
 def _gains(users: Ints, weeks: Ints) -> tuple[Ints, Ints, Ints]:

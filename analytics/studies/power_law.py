@@ -56,4 +56,4 @@ def _likeliest(x_mins: Ints, mean_logs: Floats) -> Floats:
         inner = np.stack([2 * low + high, low + 2 * high]) / 3
         left, right = inner * mean_logs + np.log(zeta(inner, x_mins))
         low, high = np.where(left < right, low, inner[0]), np.where(left < right, inner[1], high)
-    return (low + high) / 2
+    return np.asarray((low + high) / 2)

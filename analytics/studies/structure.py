@@ -32,8 +32,8 @@ def structure(setting: Setting) -> Findings:
         f"{whole['path_length']:.1f} steps apart on average."
     )
     sampled = (
-        f"Path length is sampled from {measures.SOURCES} members of each graph, and clustering "
-        f"from {measures.WEDGES:,} pairs of neighbours. Both, and assortativity, ignore direction."
+        f"Path length is sampled from up to {measures.SOURCES} members, and clustering from "
+        f"{measures.WEDGES:,} pairs of neighbours. Both, and assortativity, ignore direction."
     )
     return Findings(sentence, {"structure": table}, [sampled])
 

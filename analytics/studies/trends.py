@@ -16,6 +16,12 @@ _LEAST_WINDOWS = 4
 _LEAST_SERIES = 10
 _ENOUGH_SERIES = 30
 _SAMPLED_SERIES = 2_000
+_MORE, _LESS, _NO_TREND = "lurking more", "lurking less", "no clear trend"
+_WORDS = {
+    _MORE: "are in a group that lurks more over time",
+    _LESS: "are in a group that lurks less over time",
+    _NO_TREND: "show no clear trend",
+}
 
 Spans = list[list[Ranked]]  # consecutive windows, which make one point of a series
 
@@ -134,18 +140,15 @@ def _direction(series: Floats) -> str:
     points = series.shape[1]
     time = np.arange(points) - (points - 1) / 2
     correlation = (series @ time).mean() / (points * time.std())
-    if abs(correlation) < max(0.3, 1.5 / np.sqrt(points - 1)):
-        return "no clear trend"
-    return "lurking more" if correlation > 0 else "lurking less"
+    if abs(correlation) < max(0.25, 1.5 / np.sqrt(points - 1)):
+        return _NO_TREND
+    return _MORE if correlation > 0 else _LESS
 
 
 def _sentence(members: pd.DataFrame) -> str:
-    more, less = ((members["trend"] == trend).mean() for trend in ("lurking more", "lurking less"))
-    regulars = f"{len(members):,} regulars who have been among the top lurkers"
-    if not more and not less:
-        return f"Of the {regulars}, no group rises or falls more steadily than chance would give."
-    return (
-        f"Of {regulars}, {more:.0%} are in a "
-        f"group that lurks more over time and {less:.0%} in one that lurks less; "
-        f"{abs(1 - more - less):.0%} show no clear trend."
-    )
+    shares = members["trend"].value_counts(normalize=True)
+    regulars = f"Of the {len(members):,} regulars who have been among the top lurkers"
+    if list(shares.index) == [_NO_TREND]:
+        return f"{regulars}, no group rises or falls more steadily than chance would give."
+    parts = [f"{shares[trend]:.0%} {words}" for trend, words in _WORDS.items() if trend in shares]
+    return f"{regulars}, {'; '.join(parts)}."

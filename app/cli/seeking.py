@@ -96,7 +96,7 @@ def seek(
         for name in for_crawl
         if (value := context.params[name]) not in (getattr(Options, name), None, ())
     }
-    options = api_options(context, *for_crawl) | {"patterns": patterns or None}
+    options: dict[str, Any] = api_options(context, *for_crawl) | {"patterns": patterns or None}
     found = community(context).seek(**options, crawl=crawl, top=out.limit(10))
     out.show(found, ["rank", "likelihood", "steps"])
 

@@ -69,6 +69,6 @@ def seeking(findings: Findings) -> list[go.Figure]:
         for index, (model, own) in enumerate(bands.groupby("model", sort=False)):
             shares = (own[column] / own["pairs"] for column in ("predicted", "real"))
             traces.append(line(str(model), index, *shares))
-        axes = {"xaxis": percent_axis("foretold"), "yaxis": percent_axis("came about")}
-        figures.append(figure("Do the chances come true?", traces, **axes))
+        across, up = percent_axis("foretold"), percent_axis("came about")
+        figures.append(figure("Do the chances come true?", traces, xaxis=across, yaxis=up))
     return figures

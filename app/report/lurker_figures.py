@@ -94,7 +94,7 @@ def attachment(findings: Findings) -> list[go.Figure]:
                 title,
                 traces,
                 xaxis={"type": "log", "title": direction, "tickvals": _ROUND_NUMBERS},
-                yaxis={"type": "log", "title": "share with at least as many", "dtick": 1},
+                yaxis=percent_axis("share with at least as many") | {"type": "log", "dtick": 1},
             )
         )
         if pd.notna(fit["slope"]):
@@ -138,7 +138,7 @@ def responsiveness(findings: Findings) -> list[go.Figure]:
 
 def trends(findings: Findings) -> list[go.Figure]:
     figures, curves = [], findings.tables["centroids"]
-    reach = 1.1 * curves[["lower_quartile", "upper_quartile", "centroid"]].abs().max(axis=None)
+    reach = 1.1 * curves[["lower_quartile", "upper_quartile", "centroid"]].abs().to_numpy().max()
     for index, cluster in enumerate(findings.table.to_dict("records")):
         rows = curves[curves["cluster"] == cluster["cluster"]]
         band = go.Scatter(

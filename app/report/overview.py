@@ -60,9 +60,10 @@ def overview_of(
         sentences.append(_change(members, earlier))
     if counts["silent"]:
         visiting = f" Of them, {_have(len(visitors))} visited lately." if len(visitors) else ""
+        share = counts["silent"] / len(members)
         sentences.append(
             f"Silent members, who have joined but left no trace, number {counts['silent']:,} "
-            f"({counts['silent'] / len(members):.0%}).{visiting}"
+            f"({f'{share:.0%}' if share >= 0.01 else 'under 1%'}).{visiting}"
         )
 
     def listed(state: str) -> pd.DataFrame:

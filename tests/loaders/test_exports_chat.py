@@ -226,6 +226,12 @@ def test_bad_json_is_refused(tmp_path, content, message):
         load("discord", tmp_path / "a.json")
 
 
+def test_reactions_that_name_nobody_come_with_a_remedy(tmp_path):
+    old = message(1, "ada", reactions=[{"emoji": {"name": "x"}, "count": 3}])
+    (batch,) = read_export("discord", [write(tmp_path, {"a.json": discord([old])})])
+    assert sum(batch.left_out.values()) == 3 and "Export again" in batch.notes[-1]
+
+
 def test_another_platforms_export_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds no export of a Discord"):
         load("discord", write(tmp_path / "slack", slack(days=1)[0]))
