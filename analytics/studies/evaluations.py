@@ -20,7 +20,7 @@ def ranking_findings(by_window: pd.DataFrame) -> Findings:
         f"Of the top 5% by the default ranking, `recent`, {precision['recent']:.0%} still lurked "
         f"in the next window, against {precision[CHANCE]:.0%} of all who took part."
     )
-    if best != "recent":
+    if round(precision[best], 2) > round(precision["recent"], 2):  # as the sentence shows them
         clear = methods["low"].iloc[0] > tested["high"]["recent"]
         sentence += (
             f" `{best}` did best here, with {precision[best]:.0%}"

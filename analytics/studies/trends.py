@@ -75,6 +75,8 @@ def trends(setting: Setting, clusters: int | None = None) -> Findings:
     notes = [f"Fuzzy c-means with {len(clustering.centroids)} clusters, fuzzifier {fuzzifier:.3f}."]
     if len(spans[-1]) > 1:
         notes.append(f"Few lurkers are regulars, so each point pools {len(spans[-1])} windows.")
+    if setting.graph == "follows":
+        notes.append("Standings are relative: as a follow graph grows, its older lurkers rise.")
     if len(sample) < len(series):
         notes.append(f"The clusters come from a sample of {len(sample):,} of the series.")
     tables = {

@@ -91,6 +91,8 @@ def overview_of(
     filled = [people for people in lists if len(people.table) or people is lists[0]]
     shown = {state: count for state, count in counts.items() if count}
     key = _key(cutoffs) if earlier else ""
+    if not members["posts"].any():
+        key += " No posts are known, so being read or followed stands in for posting."
     return Overview(basis, _caution(members), sentences, shown, key, filled)
 
 

@@ -126,7 +126,9 @@ def test_studies_that_lack_their_input_do_not_stop_the_rest(tables, done, tmp_pa
     result = Unstored(history(**tables)).report(tmp_path / "report.html")
     assert result.loc[result["done"], "study"].tolist() == done
     assert result.loc[~result["done"], "finding"].str.contains("[Ll]oad").all()
-    assert 'class="missing">' in (tmp_path / "report.html").read_text("utf-8")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert 'class="missing">' in page
+    assert ("No posts are known" in page) == ("posts" not in tables)
 
 
 def test_a_wrong_option_leaves_the_old_report(simulated, tmp_path):

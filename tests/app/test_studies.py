@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from delurk.analytics.studies import STUDIES
+from delurk.analytics.studies.evaluations import ranking_findings
 from delurk.api.unstored import Unstored
 from delurk.loaders.simulator import planted, simulate
 from delurk.loaders.simulator.vocabulary import TOPICS
@@ -162,6 +163,13 @@ def test_trends_pool_windows_where_lurkers_come_seldom():
     assert "Few lurkers are regulars, so each point pools 2 windows." in table.attrs["notes"]
     assert len(table) >= 30
     assert table["user"].str.startswith("rising").equals(table["trend"] == "lurking more")
+
+
+@pytest.mark.parametrize(("hits", "verdict"), [(501, "No other method"), (600, "`lr` did best")])
+def test_another_method_is_best_only_by_a_visible_margin(hits, verdict):
+    windows = pd.DataFrame({"method": ["recent", "lr", "any user"], "hits": [500, hits, 100]})
+    windows = windows.assign(picks=1_000, precision=windows["hits"] / 1_000, tau=0.0, fagin=0.0)
+    assert verdict in ranking_findings(windows).sentence
 
 
 def true_topics(table):
