@@ -5,12 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
-import typer
 from prompt_toolkit import PromptSession
-from prompt_toolkit.application import get_app
+from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.completion import ThreadedCompleter
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.history import FileHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
 from pygments.lexers.graph import CypherLexer
@@ -26,6 +27,7 @@ from delurk.model.errors import DelurkError
 
 ROWS = 10_000
 HISTORY_FILE = "console_history"
+_STOP_KEYS = ("q", "\x1b", "\x03", "\x04")  # also Esc, Ctrl-C and Ctrl-D
 
 # The terminal's own colours suit its background, light or dark.
 _STYLE = Style.from_dict(
@@ -108,10 +110,12 @@ def _page(frame: pd.DataFrame) -> None:
 
 def _wants_more(shown: int, total: int) -> bool:
     question = f"-- {shown:,} of {total:,} lines. Space: more, q: stop --"
-    print(question, end="", flush=True)
-    try:
-        return typer.getchar().lower() not in ("q", "\x1b")
-    except (KeyboardInterrupt, EOFError):
-        return False
-    finally:
-        print(f"\r{' ' * len(question)}\r", end="", flush=True)
+    keys = KeyBindings()
+
+    @keys.add("<any>")
+    def answer(event: KeyPressEvent) -> None:
+        event.app.exit(result=event.data.lower() not in _STOP_KEYS)
+
+    line = Layout(Window(FormattedTextControl(question), height=1))
+    pager: Application[bool] = Application(line, key_bindings=keys, erase_when_done=True)
+    return pager.run()

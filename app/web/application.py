@@ -26,7 +26,7 @@ def build_app(community: Community, token: str, hosts: Collection[str] = ()) -> 
     guard, work = Guard(server, token, hosts), Work(community)
     app = Dash(
         __name__,
-        server=server,
+        server=server,  # type: ignore[arg-type]  # Dash takes a Flask, whatever its hint says
         title="delurk",
         update_title=None,
         assets_folder=str(_HERE / "assets"),

@@ -26,7 +26,7 @@ class Guard:
     """Install it first, so that nothing of the app runs for a stranger."""
 
     def __init__(self, server: Flask, token: str, hosts: Collection[str] = ()) -> None:
-        self.script_hashes: list[str] = []
+        self.script_hashes: Collection[str] = ()
         self._token = token
         self._hosts = {"localhost", *map(str.lower, hosts)}
         # Browsers send a host's cookies to all of its ports, so the cookie is not the token,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
+from dash import Dash, Input, Output, State, ctx, dcc, no_update
 
 from delurk.web.drawing import canvas
 from delurk.web.stage import Stage, elements_of, rules_at
@@ -99,7 +99,7 @@ def _canvas(stage: Stage, story: Story) -> Content:
         autounselectify=True,
     )
     label = f"The neighbourhood of {stage['target_name']}. The instructions say the same in words."
-    return html.Div(drawn, role="img", key=repr(story["links"]), **{"aria-label": label})
+    return element("Div", drawn, role="img", key=repr(story["links"]), **{"aria-label": label})
 
 
 def _caption(story: Story, frame: int) -> Content:

@@ -74,7 +74,7 @@ def page_of(frame: pd.DataFrame, view: str, asked: Asked) -> tuple[pd.DataFrame,
 
 def _column(values: "pd.Series[Any]") -> tuple[Sequence[Content], str]:
     if values.dtype.kind == "M":
-        days = np.datetime_as_string(np.asarray(values.values), "D").tolist()
+        days = np.datetime_as_string(values.to_numpy("datetime64[ms]"), "D").tolist()
         return ["" if day == "NaT" else day for day in days], ""
     cells = [_cell(value) for value in values.tolist()]
     if values.name == "state":

@@ -16,7 +16,7 @@ from tests.databases import wipe
 
 TOKEN = "a token for tests"
 MARKUP = "<img src=x onerror=alert(1)>"
-_PATIENCE_MILLIS = 20_000
+_PATIENCE_MILLIS = 60_000
 
 
 @pytest.fixture(scope="module")

@@ -77,6 +77,7 @@ def _answer(community: Community, asked: Asked) -> pd.DataFrame:
 
 def _body(community: Community, asked: Asked) -> Content:
     if "q" not in asked:
+        community.history()  # says what to do if nothing is loaded
         schema = table(community.schema(), {"element": "Element", "properties": "Properties"})
         remedy = "Type a query, or choose one of those above. This is what the graph holds."
         return panel("Schema", notes([remedy]), schema, style="answer")

@@ -29,7 +29,7 @@ _COLUMNS = {
 
 
 def search_fields(asked: Asked) -> list[Content]:
-    states = {"": "Any", **{state: state.capitalize() for state in STATES}}
+    states = {"": "Any", **{str(state): state.capitalize() for state in STATES}}
     return [
         fields.text(asked, "search", "Search", "Name or id"),
         fields.choice(asked, "state", "State", states),

@@ -1,7 +1,7 @@
 """FRIENDER's five panels: input, result, legend, instructions and neighbourhood."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from dash import dcc
 
@@ -67,18 +67,19 @@ def _body(community: Community, asked: Asked) -> Content:
     frame = community.seek(
         asked["target"], patterns=patterns, steps=count_of(asked, "steps"), top=10, **options
     )
-    about, frame.attrs = frame.attrs, {}  # pandas would copy them at every step
+    about = cast("dict[str, Any]", frame.attrs)
+    frame.attrs = {}  # pandas would copy them at every step
     around = community.neighbourhood(about["target"], hops=1, **chosen(asked, "graph", "until"))
 
     strategies = list(zip(frame["plan"].tolist(), frame["likelihood"].tolist(), strict=True))
     # Its only note says that replies stand in for follows.
     stand_in = bool(notes_of(around.follows))
     stories = [story_of(plan, likelihood, about, stand_in) for plan, likelihood in strategies]
-    cast = {user for story in stories for user in story["cast"]}
+    intermediates = {user for story in stories for user in story["cast"]}
     source = (about["source"] or SOURCE, asked.get("source") or "new")
     ranks = [str(rank) for rank in range(len(stories))]
     choice = int(asked["anchor"] if asked.get("anchor") in ranks else ranks[:2][-1])
-    stage = stage_of(around, cast, source, stand_in)
+    stage = stage_of(around, intermediates, source, stand_in)
     panels = [
         _result(strategies, about, choice, stand_in),
         *player.panels(stage, stories, choice),
