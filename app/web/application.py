@@ -14,7 +14,7 @@ from delurk.web import downloads, fields, parts, player
 from delurk.web.guard import Guard
 from delurk.web.view import Content, address
 from delurk.web.views import MENU, VIEWS
-from delurk.web.widgets import empty_state
+from delurk.web.widgets import empty_state, link
 from delurk.web.work import Work
 
 _HERE = Path(__file__).parent
@@ -92,10 +92,7 @@ def _route(app: Dash) -> None:
     )
     def show(path: str, search: str, sent: dict[str, Any], anchor: str) -> tuple[Content, ...]:
         name = _name(path)
-        menu = [
-            dcc.Link(view.title, href=address(view.name), className="here" * (view.name == name))
-            for view in MENU
-        ]
+        menu = [link(view.title, address(view.name), "here" * (view.name == name)) for view in MENU]
         if name not in VIEWS:
             return menu, "", None, empty_state("There is no such page", "Choose one above.")
         view = VIEWS[name]

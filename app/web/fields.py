@@ -7,7 +7,7 @@ from dash import MATCH, Dash, Input, Output, dcc, html
 
 from delurk.model.errors import DelurkError
 from delurk.web.view import Asked, Content
-from delurk.web.widgets import people
+from delurk.web.widgets import element, people
 from delurk.web.work import Work
 
 _SUGGESTIONS = 12
@@ -97,4 +97,4 @@ def register(app: Dash, work: Work) -> None:
 
 
 def _labelled(label: str, control: Content, style: str = "") -> Content:
-    return html.Label([html.Span(label), control], className=f"field {style}")
+    return element("Label", [element("Span", label), control], className=f"field {style}")

@@ -1,11 +1,13 @@
 """The neighbourhood on which a story plays. However large it is, a few dozen users are drawn."""
 
 from collections.abc import Collection
+from itertools import chain
 from math import sqrt
 from typing import TypedDict
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from delurk.api.neighbourhood import Neighbourhood
 from delurk.report.style import COLOURS
@@ -66,20 +68,24 @@ def stage_of(
     around: Neighbourhood, cast: Collection[str], source: tuple[str, str], stand_in: bool
 ) -> Stage:
     """Of each kind of neighbour it keeps the newest."""
-    target, follows = around.user, around.follows
-    follower, followee = follows["follower"], follows["followee"]
-    followers = follower.array[np.asarray(followee.array == target)][::-1]
-    followees = followee.array[np.asarray(follower.array == target)][::-1]
-    is_mutual = followers.isin(followees)
+    # Arrow, since pandas' `isin` takes a Python step for each of a hub's neighbours.
+    target = around.user
+    follower, followee = (pa.array(around.follows[end]) for end in ("follower", "followee"))
+    followers = follower.filter(pc.equal(followee, target))[::-1]
+    followees = followee.filter(pc.equal(follower, target))[::-1]
+    is_mutual = pc.is_in(followers, followees)
     kinds = {
-        "who replied" if stand_in else "followers": followers[~is_mutual],
-        "both ways" if stand_in else "mutual": followers[is_mutual],
-        "replied to" if stand_in else "followed": followees[~followees.isin(followers)],
+        "who replied" if stand_in else "followers": followers.filter(pc.invert(is_mutual)),
+        "both ways" if stand_in else "mutual": followers.filter(is_mutual),
+        "replied to" if stand_in else "followed": followees.filter(
+            pc.invert(pc.is_in(followees, followers))
+        ),
     }
-    kept = {name: list(users[:_PER_GROUP]) for name, users in kinds.items()}
-    drawn = [target, source[0], *cast, *(user for users in kept.values() for user in users)]
-    names = dict(people(around.users[around.users["user"].isin(drawn)]))
-    among = pd.DataFrame(follows[follower.isin(drawn) & followee.isin(drawn)])
+    kept = {name: users[:_PER_GROUP].to_pylist() for name, users in kinds.items()}
+    drawn = pa.array([target, source[0], *cast, *chain(*kept.values())], follower.type)
+    names = dict(people(around.users[np.asarray(pc.is_in(pa.array(around.users["user"]), drawn))]))
+    among = pc.and_(pc.is_in(follower, drawn), pc.is_in(followee, drawn))
+    starts, ends = (end.filter(among).to_pylist() for end in (follower, followee))
     return Stage(
         target=target,
         target_name=names[target],
@@ -89,7 +95,7 @@ def stage_of(
             Group(name=name, size=len(kinds[name]), shown=[(user, names[user]) for user in users])
             for name, users in kept.items()
         ],
-        links=list(zip(among["follower"].tolist(), among["followee"].tolist(), strict=True)),
+        links=list(zip(starts, ends, strict=True)),
     )
 
 
