@@ -19,15 +19,15 @@ _BLUE, _VERMILION, _GREEN = COLOURS[:3]
 _PER_GROUP = 6
 _ROW = 25  # between two neighbours
 _FAN_WIDTH, _FAN_HEIGHT = 160, 330  # upright, so that names stay readable on a phone
-_SOURCE_AT = (-220, 110)
+_SOURCE_AT = (-240, 10)
 _CAST_AT = [
-    (-90, -170),
-    (-240, -90),
-    (-50, 220),
-    (-210, 265),
-    (-210, -265),
-    (-340, 10),
-    (-350, 210),
+    (-90, -180),
+    (-270, -140),
+    (-70, 210),
+    (-250, 190),
+    (-200, -270),
+    (-390, -50),
+    (-390, 120),
 ]
 
 _RULES = [

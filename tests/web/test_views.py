@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from delurk.model import progress
+from delurk.web import player
 from delurk.web.story import figure_of
 from delurk.web.view import address
 from tests.browser import browser  # noqa: F401
@@ -108,7 +109,10 @@ def test_seek_suggests_users_and_lists_the_strategies(page, crowd, hub):
         expect(panel(page, title)).to_be_visible()
 
 
-def test_a_strategy_plays_pauses_and_replays_and_is_chosen_by_keyboard(page, crowd, hub):
+def test_a_strategy_plays_pauses_and_replays_and_is_chosen_by_keyboard(
+    page, crowd, hub, monkeypatch
+):
+    monkeypatch.setattr(player, "_FRAME_MILLIS", 700)
     plans = crowd.seek(hub, model="paper")["plan"]
     show(page, address("seek", target=hub, model="paper"))
     caption, pause = page.locator("#caption"), page.locator("#pause")
@@ -118,16 +122,20 @@ def test_a_strategy_plays_pauses_and_replays_and_is_chosen_by_keyboard(page, cro
     page.wait_for_function(f"() => ({DRAWN})('walk').{hoped}.every(each => each == 1)")
     assert drawn(page, "walk", "nodes('.target').data('label')").startswith("<img src=x")
 
+    monkeypatch.setattr(player, "_FRAME_MILLIS", 10**9)  # from here on, only the buttons move it
+    page.reload()
+    page.locator("#next").press("Enter")
+    expect(pause).to_have_text("Play")
     page.locator("#replay").press("Enter")
     expect(pause).to_have_text("Pause")
     pause.press("Enter")
     expect(pause).to_have_text("Play")
-    while not (before := caption.inner_text()).startswith("1/"):
-        page.locator("#back").press("Enter")
-        expect(caption).not_to_have_text(before, use_inner_text=True)
+    expect(caption).to_contain_text("as it is now")
     page.wait_for_function(f"() => ({DRAWN})('walk').{hoped}.every(each => each == 0)")
     page.locator("#next").press("Enter")
     expect(caption).to_contain_text("You follow")
+    page.locator("#back").press("Enter")
+    expect(caption).to_contain_text("as it is now")
 
     page.locator("#strategy input:checked").press("ArrowDown")
     steps = page.locator("#instructions li")

@@ -113,14 +113,15 @@ def _result(
 def _row(rank: int, plan: Plan, figure: str, share: float, stand_in: bool) -> Content:
     names = ", then ".join(step["follow_name"] for step in plan if step["follow"] is not None)
     action = f"{'Reply to' if stand_in else 'Follow'} {names}" if names else "Do nothing"
-    evidence = " → ".join(
+    evidence = [
         f"{step['pattern']}, support {step['support']:,} of {step['preconditions']:,}"
         for step in plan
         if step["pattern"]
-    )
+    ]
+    lines = [element("Small", f"{'then ' * bool(n)}{text}") for n, text in enumerate(evidence)]
     cells = [
         element("Span", str(rank or "–"), className="rank"),
-        element("Span", [element("Strong", action), element("Small", evidence)]),
+        element("Span", [element("Strong", action), *lines]),
         element("Span", figure, className="figure", style={"--share": f"{share:.0%}"}),
     ]
     return element("Span", cells, className="strategy")
