@@ -10,7 +10,7 @@ from delurk.web.parts import later
 from delurk.web.tables import PERIOD, table
 from delurk.web.view import Asked, Content, View, address, chosen
 from delurk.web.views.lurkers import period_fields
-from delurk.web.widgets import chart, element, empty_state, heading, links, notes, panel
+from delurk.web.widgets import chart, element, empty_state, heading, links, notes, panel, sentence
 
 _NAMES = (*STUDIES, "seeking")
 _OPTIONS = (*PERIOD, "every")
@@ -45,7 +45,7 @@ def _section(community: Community, asked: Asked) -> Content:
     numbers = [element("Summary", "The numbers"), table(section.table.head(_ROWS)), notes(more)]
     return panel(
         section.title,
-        element("P", section.sentence, className="finding"),
+        element("P", sentence(section.sentence), className="finding"),
         element("Div", [chart(each.to_dict()) for each in section.figures], className="figures"),
         notes(section.notes),
         element("Details", numbers),
