@@ -7,6 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from delurk.model.wording import quantity
+
 TEXT = pa.large_string()
 TIME = pa.timestamp("ms", "UTC")
 TAGS = pa.large_list(TEXT)
@@ -70,7 +72,7 @@ class Batch:
 
 def left_out_notes(batches: Sequence[Batch], in_merging: Counter[str]) -> list[str]:
     left_out = sum((batch.left_out for batch in batches), in_merging)
-    return [f"Left out {n:,} row{'s' * (n != 1)}: {why}." for why, n in left_out.most_common()]
+    return [f"Left out {quantity(n, 'row')}: {why}." for why, n in left_out.most_common()]
 
 
 def event_table(kind: str, columns: Mapping[str, Any]) -> pa.Table:

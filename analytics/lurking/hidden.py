@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from delurk.analytics.lurking.choices import Several, chosen, several
 from delurk.model.arrays import Bools
+from delurk.model.choices import Several, chosen, several
 from delurk.model.errors import InputError
 from delurk.model.history import Users
 from delurk.model.lookup import find_user

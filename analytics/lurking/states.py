@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from delurk.analytics.lurking.activity import Activity, activity_of, posts_begin
-from delurk.analytics.lurking.choices import Several, chosen, several
 from delurk.model.arrays import Bools, Ints
+from delurk.model.choices import Several, chosen, several
 from delurk.model.errors import InputError
 from delurk.model.history import History
 from delurk.model.times import DAY, FOREVER, NO_TIME, day_start, shift

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import count, takewhile
 
 from delurk.analytics.lurking.activity import posts_begin
-from delurk.analytics.lurking.choices import Several, chosen
 from delurk.analytics.lurking.evaluation import CHANCE, LATEST, TOP_SHARE
 from delurk.analytics.lurking.graphs import has_follows
 from delurk.analytics.lurking.inputs import MONTH, Inputs, Settings
 from delurk.analytics.lurking.methods import METHODS, Method
 from delurk.analytics.lurking.own_method import OwnMethod, Scorer
 from delurk.analytics.lurking.plan import STAND_IN, check_inputs, choose_graph, is_timed
+from delurk.model.choices import Several, chosen
 from delurk.model.errors import InputError, MissingDataError
 from delurk.model.history import History
 from delurk.model.times import Moment, shift

@@ -11,6 +11,7 @@ from delurk.analytics.lurking.ranked import Ranked
 from delurk.model.history import History
 from delurk.model.times import show_time
 from delurk.model.windows import Window
+from delurk.model.wording import quantity
 
 _WITHOUT_POSTS = {
     "recent": "being read stands in for posting",
@@ -24,7 +25,7 @@ _WITHOUT_POSTS = {
 def ranking_notes(history: History, plan: Plan, rankings: Sequence[Ranked]) -> list[str]:
     first, last = plan.windows[0], plan.windows[-1]
     period = Window(first.since, last.until)
-    what = f"{len(rankings):,} windows" if len(rankings) > 1 else f"{len(rankings[0]):,} users"
+    what = f"{len(rankings):,} windows" if len(rankings) > 1 else quantity(len(rankings[0]), "user")
     notes = [f"Ranked {what} by `{plan.method}` on the {plan.graph}, {period}.", *plan.notes]
     if plan.settings.origin is not None and plan.settings.origin < last.since:
         notes.append(f"The graph and the evidence run from {show_time(plan.settings.origin)}.")

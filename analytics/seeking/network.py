@@ -86,7 +86,7 @@ def network_of(history: History, graph: str | None = None, until: int = FOREVER)
                 when = "" if until == FOREVER else f" before {show_time(until)}"
                 raise MissingDataError(
                     f"There are no {graph or 'follows or interactions'} between users{when}. "
-                    f"Add some with `delurk load {graph or 'follows'} FILE`."
+                    "Add some; see `delurk load --help`."
                 )
             network = Network(history.users, spells, stand_in)
         recent[stand_in, until] = network

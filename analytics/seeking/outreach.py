@@ -16,6 +16,7 @@ from delurk.analytics.seeking.strategies import NOBODY, Advice
 from delurk.analytics.seeking.wording import evidence, instances_behind, name_of
 from delurk.model import progress
 from delurk.model.arrays import Bools, Ints
+from delurk.model.wording import quantity
 
 _TIES = {
     "reciprocity": "{helper} {follows} {lurker}",
@@ -104,6 +105,6 @@ def _reason(
     more = int(prospect.standing.sum()) - 1
     reason = tie.replace("both", "Both", tie.startswith("both"))
     if more:
-        reason += f", and they have {more:,} more {'tie' if more == 1 else 'ties'}"
+        reason += f", and they have {quantity(more, 'more tie')}"
     step = instances_behind(network, prospect, follow)[0] if follow != NOBODY else standing[0]
     return f"{reason}; {evidence(network, prospect, step)}." if step["support"] else f"{reason}."

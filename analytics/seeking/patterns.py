@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from delurk.analytics.lurking.choices import Several, chosen
 from delurk.analytics.seeking.graph import Coverage, FollowGraph, find_sorted
 from delurk.model.arrays import Bools, Floats, Ints, pair_keys
+from delurk.model.choices import Several, chosen
 from delurk.model.errors import InputError
 from delurk.model.instances import PATTERNS, Instances
 from delurk.model.times import NO_TIME

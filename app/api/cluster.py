@@ -72,11 +72,16 @@ def _on_cluster(
 
 
 def _connect(address: str) -> Any:
+    import multiprocessing.pool
+
     import distributed
 
+    connect = partial(distributed.Client, address, timeout=CONNECT_SECONDS, set_as_default=False)
     try:
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except OSError as error:
+        # Dask waits for ever for the greeting of a port that is open but no scheduler's.
+        with multiprocessing.pool.ThreadPool(1) as aside:
+            return aside.apply_async(connect).get(2 * CONNECT_SECONDS)
+    except (OSError, multiprocessing.TimeoutError) as error:
         raise TransientError(
             f"Can't reach a Dask scheduler at {address}. Check the address, and that it is up."
         ) from error

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from delurk.analytics.lurking.choices import Several
 from delurk.api.ranking import Ranking
 from delurk.api.seeking_base import HORIZON, SeekingBase, chosen_horizon, find_users, graph_notes
 from delurk.model.arrays import Ints, positions
 from delurk.model.batch import TEXT
+from delurk.model.choices import Several
 from delurk.model.errors import InputError, MissingDataError
 from delurk.model.history import History
 from delurk.model.lookup import find_user

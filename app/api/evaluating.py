@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from delurk.api.base import Base
-from delurk.api.ranking import Names
+from delurk.model.choices import Several
 from delurk.model.errors import InputError
 from delurk.model.results import noted
 from delurk.model.times import Moment
@@ -31,7 +31,7 @@ class Evaluating(Base):
     def evaluate_ranking(
         self,
         *,
-        methods: Names = None,
+        methods: Several = None,
         add: Scorer | Mapping[str, Scorer] | None = None,
         graph: str | None = None,
         since: Moment | None = None,
@@ -44,8 +44,8 @@ class Evaluating(Base):
         freshness_weight: float | None = None,
         activity_weight: float | None = None,
         half_life: float | None = None,
-        exclude: Names = None,
-        include: Names = None,
+        exclude: Several = None,
+        include: Several = None,
     ) -> pd.DataFrame:
         """Each method's next-window precision, and its agreement with `dd`.
 

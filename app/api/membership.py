@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from delurk.api.base import Base
-from delurk.api.ranking import Names
+from delurk.model.choices import Several
 from delurk.model.results import check_top, noted
 from delurk.model.times import FOREVER, Moment, to_millis
 
@@ -13,13 +13,13 @@ class Membership(Base):
     def members(
         self,
         *,
-        state: Names = None,
+        state: Several = None,
         until: Moment | None = None,
         active_within: str | None = None,
         gone_after: str | None = None,
         new_within: str | None = None,
-        exclude: Names = None,
-        include: Names = None,
+        exclude: Several = None,
+        include: Several = None,
         top: int | None = None,
     ) -> pd.DataFrame:
         """Everyone, silent members too; by state, then the last seen first.

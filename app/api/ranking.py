@@ -1,18 +1,14 @@
 """`rank` and `explain`: who lurks, and why."""
 
-from typing import TypeAlias
-
 import numpy as np
 import pandas as pd
 
-from delurk.analytics.lurking.choices import Several
 from delurk.api.base import Base
+from delurk.model.choices import Several
 from delurk.model.errors import InputError
 from delurk.model.lookup import find_user
 from delurk.model.results import check_top, noted
 from delurk.model.times import Moment
-
-Names: TypeAlias = Several
 
 
 class Ranking(Base):
@@ -30,8 +26,8 @@ class Ranking(Base):
         freshness_weight: float | None = None,
         activity_weight: float | None = None,
         half_life: float | None = None,
-        exclude: Names = None,
-        include: Names = None,
+        exclude: Several = None,
+        include: Several = None,
         active_within: str | None = None,
         gone_after: str | None = None,
         new_within: str | None = None,
@@ -103,8 +99,8 @@ class Ranking(Base):
         freshness_weight: float | None = None,
         activity_weight: float | None = None,
         half_life: float | None = None,
-        exclude: Names = None,
-        include: Names = None,
+        exclude: Several = None,
+        include: Several = None,
     ) -> pd.DataFrame:
         """The user's rank, score, evidence and score's parts, with a row for each window.
 

@@ -13,6 +13,7 @@ from delurk.model.errors import InputError
 from delurk.model.lookup import find_user
 from delurk.model.results import noted, time_column
 from delurk.model.times import NO_TIME, show_time
+from delurk.model.wording import quantity
 
 _COUNTED = ("users", "follows", "interactions", "posts")
 _LOAD_COLUMNS = ("load", "loaded", "sources", *_COUNTED, "replaced", "left_out", "first", "last")
@@ -48,7 +49,7 @@ class Storing(Base):
             (row for row in rankings if row["shown"]), key=lambda row: row["shown"], default=None
         ):
             period = f", until {show_time(shown['until'])}" if shown["until"] else ""
-            count = f"{len(rankings):,} saved {_plural(len(rankings), 'ranking')}"
+            count = quantity(len(rankings), "saved ranking")
             noted(frame, f"{count}. Users carry the scores of {shown['method']}{period}.")
         return noted(frame, *map(run_sentence, with_messages(runs, self.store.cache)))
 
@@ -103,19 +104,9 @@ def _load_frame(loads: Sequence[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _contents(counts: dict[str, Any], otherwise: str = "nothing") -> str:
-    parts = [
-        f"{counts[name]:,} {_plural(counts[name], name[:-1])}"
-        for name in _COUNTED
-        if counts.get(name)
-    ]
+    parts = [quantity(counts[name], name[:-1]) for name in _COUNTED if counts.get(name)]
     if counts.get("replaced"):
-        parts.append(
-            f"changes to {counts['replaced']:,} earlier {_plural(counts['replaced'], 'row')}"
-        )
+        parts.append(f"changes to {quantity(counts['replaced'], 'earlier row')}")
     if len(parts) > 1:
         return f"{', '.join(parts[:-1])} and {parts[-1]}"
     return parts[0] if parts else otherwise
-
-
-def _plural(count: int, noun: str) -> str:
-    return noun if count == 1 else f"{noun}s"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from delurk.cli.options import Format
 from delurk.cli.terminal import note
+from delurk.model.wording import quantity
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,7 +53,7 @@ class Output:
 
         if self.file:
             write_frame(frame, self.file)
-            note(f"Wrote {len(frame):,} rows to {self.file}.")
+            note(f"Wrote {quantity(len(frame), 'row')} to {self.file}.")
         else:
             sys.stdout.buffer.write((csv_bytes if self.format == Format.CSV else json_bytes)(frame))
             sys.stdout.buffer.flush()

@@ -21,6 +21,7 @@ from delurk.jobs.outputs import dated, prune
 from delurk.jobs.records import Run
 from delurk.jobs.series import update_series
 from delurk.model.results import notes_of
+from delurk.model.wording import quantity
 from delurk.model.workspace import written_whole
 
 if TYPE_CHECKING:
@@ -122,7 +123,7 @@ class Action:
     def _write(self, frame: pd.DataFrame, template: Path) -> None:
         file = dated(template, self.started)
         write_frame(frame, file)
-        self._say(f"Wrote {len(frame):,} rows to {file}.")
+        self._say(f"Wrote {quantity(len(frame), 'row')} to {file}.")
 
     def _say(self, *sentences: str) -> None:
         self.attempts.say(self.key, *sentences)

@@ -30,8 +30,8 @@ from delurk.model.windows import choose_period
 from delurk.report.overview import Overview, describe, earlier_lurkers, overview_of
 
 if TYPE_CHECKING:
-    from delurk.api.ranking import Names
     from delurk.api.studies import Studies
+    from delurk.model.choices import Several
     from delurk.report.sections import Section
 
 SEEKING = "seeking"
@@ -51,8 +51,8 @@ class Options:
     until: Moment | None = None
     last: str | None = None
     every: str | None = None
-    exclude: Names = None
-    include: Names = None
+    exclude: Several = None
+    include: Several = None
     active_within: str | None = None
     gone_after: str | None = None
     new_within: str | None = None

@@ -11,6 +11,7 @@ from delurk.model.history import History
 from delurk.model.results import first_rows, notes_of
 from delurk.model.times import NO_TIME, show_time, to_datetime
 from delurk.model.windows import Window
+from delurk.model.wording import quantity
 
 _TAKING_PART = ["active", "started posting", "newcomer", "lurking"]
 _TRACES = ["posts", "interactions", "follows"]
@@ -109,9 +110,7 @@ def describe(history: History, period: Window) -> str:
     """What a report rests on."""
     kinds = {kind: getattr(history, kind).within(Window(until=period.until)) for kind in _TRACES}
     counts = ", ".join(
-        f"{len(events):,} {kind[:-1] if len(events) == 1 else kind}"
-        for kind, events in kinds.items()
-        if len(events)
+        quantity(len(events), kind[:-1]) for kind, events in kinds.items() if len(events)
     )
     end = f", until {show_time(period.until)}" if period.timed else ""
     return f"From {counts or 'the roster alone'}{end}."
@@ -131,7 +130,7 @@ def _standing(counts: dict[str, int], dated: bool) -> str:
     if not present:
         return "No member has taken part lately."
     return (
-        f"Of {total:,} {'member' if total == 1 else 'members'}, {_have(present)} taken part"
+        f"Of {quantity(total, 'member')}, {_have(present)} taken part"
         f"{' and been seen lately' if dated else ''}. Of those, {lurking:,} "
         f"({lurking / present:.0%}) {'is' if lurking == 1 else 'are'} lurking."
     )
@@ -198,4 +197,4 @@ def _spelled(length: str) -> str:
     """28d as 28 days."""
     unit = length.strip().lower().lstrip("0123456789").strip()
     count = int(length.strip()[: -len(unit)])
-    return f"{count} {_UNITS[unit]}{'s' * (count > 1)}"
+    return quantity(count, _UNITS[unit])

@@ -77,7 +77,8 @@ def draw_members(count: int, days: int, random: np.random.Generator) -> Members:
     joined[np.argmax(role == Role.CONTRIBUTOR)] = START
 
     def some_time_in() -> Ints:
-        return np.add(joined, ((end - joined) * random.uniform(0.15, 0.95, count)).astype(np.int64))
+        wait = (end - joined) * random.uniform(0.15, 0.95, count)
+        return np.asarray(joined + wait.astype(np.int64))
 
     turn = some_time_in()
     writes = (role == Role.CONTRIBUTOR) | (role == Role.BOT)

@@ -7,6 +7,7 @@ from typing import Any
 from delurk.loaders.reading import Reading
 from delurk.loaders.tables.headers import ROLES, candidates, is_column_name, missing_roles, plain
 from delurk.model.errors import InputError
+from delurk.model.wording import quantity
 
 SKIP = "-"
 _FOLLOW_WORDS = {"follower", "followee", "followed", "following"}
@@ -102,7 +103,7 @@ class Request:
         if self.pairs or self.kind in ("posts", "users") or width not in (2, 3):
             example = ",".join([*roles[:2], *[SKIP] * min(width - 3, 8), roles[2]][:width])
             raise InputError(
-                f"{self.source} has {width} column{'s' * (width != 1)} and no header that says "
+                f"{self.source} has {quantity(width, 'column')} and no header that says "
                 f"what is in them. Name them in order, as in --columns {example}"
                 + (", or give the right --separator." if width == 1 else ".")
                 + " One with a name of your own can be tested by --where." * (width > 3)

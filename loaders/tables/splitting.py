@@ -16,6 +16,7 @@ from delurk.loaders.tables.quotes import SPACE, TAB, Quoted, is_regular
 from delurk.model.arrays import Ints
 from delurk.model.batch import TEXT
 from delurk.model.errors import InputError
+from delurk.model.wording import quantity
 
 _NO_ROW = re.compile(r"[\s,;|]*$|\s*[#%]|```$")  # blank, a comment, or the end of a code fence
 
@@ -107,7 +108,7 @@ def _arrow_copy(text: Ints) -> pa.Buffer:
 @lru_cache
 def _wrong_width(found: int, width: int) -> Problem:
     return Problem(
-        f"has {found} cell{'s' * (found != 1)} where the table has {width}",
+        f"has {quantity(found, 'cell')} where the table has {width}",
         "Put quotes round a value that holds the separator." if found > width else "Complete it.",
     )
 

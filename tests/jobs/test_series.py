@@ -114,7 +114,7 @@ def test_after_any_changes_the_store_holds_what_a_full_run_gives(community, seed
     series = [
         {"method": "recent", "every": "2w"},
         {"method": "te", "every": "1mo"},
-        {"method": "ts", "every": "2w", "last": "60d"},
+        {"method": "ts", "every": "2w", "last": "120d"},
         {"method": "lr", "every": "1mo", "graph": "follows", "cumulative": True},
     ]
     changes = [
