@@ -9,8 +9,8 @@ TREE := build/tree
 demo: .venv/installed
 	$(BIN)/delurk demo
 
-test: .venv/installed-dev
-	$(BIN)/pytest
+test: .venv/installed-dev compiled
+	$(BIN)/pytest -n 2 --dist loadfile
 
 test-faults: .venv/installed-dev
 	$(BIN)/pytest -m "" tests/faults
@@ -21,22 +21,22 @@ test-lts: .venv/installed-dev
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow --ignore tests/faults --ignore tests/bluesky
 
-bench: compiled
+bench: .venv/installed-bench compiled
 	$(BIN)/python -m benchmarks $(GROUPS)
 
-bench-flickr bench-survey: bench-%: compiled
+bench-flickr bench-survey: bench-%: .venv/installed-bench compiled
 	$(BIN)/python -m benchmarks.$*
 
-# As pip would have, or each timed command compiles the source first.
+# As pip would have, or where Python may not, every command compiles the source first.
 .PHONY: compiled
-compiled: .venv/installed-bench
+compiled: | $(BIN)/python
 	@$(BIN)/python -m compileall -q app $(PACKAGES)
 
 lint: .venv/installed-dev tree
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	MYPYPATH=$(TREE) $(BIN)/mypy -p delurk
-	PYTHONPATH=$(TREE) $(BIN)/lint-imports --no-cache
+	PYTHONPATH=$(TREE) $(BIN)/lint-imports --no-cache --no-logo
 
 tree:
 	@mkdir -p $(TREE)/delurk

@@ -77,7 +77,7 @@ def gds_server(home, history):
     files.add_users(history.users)
     files.add_edges("FOLLOWS", history.follows)
     options = [option for option in files.options() if "path-pattern" not in option]
-    importer = java_command(jars, ADMIN_TOOL, "database", "import", "full", "neo4j", *options)
+    importer = java_command(jars, [], ADMIN_TOOL, "database", "import", "full", "neo4j", *options)
     subprocess.run(importer, cwd=home, env=java_environment(home), check=True, capture_output=True)
     (home / "plugins").mkdir()
     for line in GDS_JARS.read_text().splitlines():

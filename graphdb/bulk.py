@@ -37,6 +37,6 @@ def import_load(layout: Layout, history: History, record: Mapping[str, Any]) -> 
             store = {"name": "delurk", "format": FORMAT, "id": str(uuid.uuid4()), "version": 0}
             files.add_node("DelurkStore", store)
         with progress.task("Importing into Neo4j"):
-            run_admin_tool(layout, folder, *_IMPORT, *files.options(), heap="-Xmx2g")
+            run_admin_tool(layout, folder, *_IMPORT, *files.options(), tuning=["-Xmx2g"])
         layout.replace_data(folder / "data")
     return np.arange(len(history.users))

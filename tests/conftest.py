@@ -13,4 +13,7 @@ for name in list(os.environ):
     ):
         del os.environ[name]
 
+# The tests' servers live too briefly to repay Java's optimising compiler.
+os.environ["DELURK_JAVA_OPTIONS"] = "-XX:TieredStopAtLevel=1"
+
 pytest_plugins = ["tests.databases", "tests.services.serving", "tests.tables"]

@@ -34,13 +34,11 @@ def outside_server(home, manifest=NEO4J_JARS, settings=None):
     write_settings(home, known | (settings or {}))
     options = [heap_option(), *(cache_options() if is_current else [])]
     password, env = secrets.token_hex(12), java_environment(home)
-    set_password = java_command(
-        jars, *options, ADMIN_TOOL, "dbms", "set-initial-password", password
-    )
+    set_password = java_command(jars, options, ADMIN_TOOL, "dbms", "set-initial-password", password)
     subprocess.run(set_password, env=env, check=True, capture_output=True)
     main = SERVER if is_current else "org.neo4j.server.CommunityEntryPoint"
     with (home / "console.log").open("wb") as log:
-        pid = detach(java_command(jars, *options, main, *server_arguments(home)), home, log, env)
+        pid = detach(java_command(jars, options, main, *server_arguments(home)), home, log, env)
     process = psutil.Process(pid)
     try:
         port = wait_for_port(pid, home / "console.log")

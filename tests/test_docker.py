@@ -14,8 +14,8 @@ import yaml
 from delurk.graphdb.connection import Connection
 from delurk.graphdb.server.java import NEO4J_JARS
 from tests.databases import spawn
-from tests.jobs.waiting import ended_afterwards, wait_for
 from tests.servers import outside_server
+from tests.waiting import ended_afterwards, wait_for
 
 DOCKER = Path(__file__).parents[1] / "docker"
 SERVICES = yaml.safe_load((DOCKER / "compose.yaml").read_text())["services"]

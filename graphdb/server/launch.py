@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import psutil
@@ -26,6 +27,7 @@ from delurk.model import progress
 from delurk.model.errors import DelurkError
 
 _START_SECONDS = 900  # replaying the log after a crash in a large load takes minutes
+_FOR_A_MOMENT = ("-Xmx256m", "-XX:TieredStopAtLevel=1")  # too short to repay the best compiler
 
 
 def launch(layout: Layout, *, pinned: bool) -> Running:
@@ -39,7 +41,7 @@ def launch(layout: Layout, *, pinned: bool) -> Running:
         _ensure_password(layout)
         recording = warmup.new_recording()
         options = [heap_option(), owner_mark(layout.home), *warmup.server_options(recording)]
-        command = java_command(jars, *options, SERVER, *server_arguments(layout.neo4j))
+        command = java_command(jars, options, SERVER, *server_arguments(layout.neo4j))
         with layout.log.open("wb") as log:
             pid = detach(command, layout.neo4j, log, java_environment(layout.neo4j))
         keeper = [
@@ -78,12 +80,12 @@ def wait_for_port(pid: int, log: Path) -> int:
 
 
 def run_admin_tool(
-    layout: Layout, neo4j_home: Path, *arguments: str, heap: str = "-Xmx256m"
+    layout: Layout, neo4j_home: Path, *arguments: str, tuning: Sequence[str] = _FOR_A_MOMENT
 ) -> None:
     jars = fetch_jars()
-    options = [heap, owner_mark(layout.home), *warmup.cache_options()]
+    options = [*tuning, owner_mark(layout.home), *warmup.cache_options()]
     result = subprocess.run(
-        java_command(jars, *options, ADMIN_TOOL, *arguments),
+        java_command(jars, options, ADMIN_TOOL, *arguments),
         cwd=neo4j_home,
         env=java_environment(neo4j_home),
         stdin=subprocess.DEVNULL,

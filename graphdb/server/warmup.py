@@ -41,7 +41,7 @@ def compile_recording(recording: Path) -> None:
                 with written_whole(cache) as aside:
                     options = [f"-XX:AOTConfiguration={recording}", f"-XX:AOTCache={aside}"]
                     command = java_command(
-                        jar_folder(), heap_option(), "-XX:AOTMode=create", *options
+                        jar_folder(), [heap_option(), "-XX:AOTMode=create", *options]
                     )
                     subprocess.run(command, env=java_environment(cache.parent), check=True)
         finally:

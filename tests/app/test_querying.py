@@ -126,7 +126,7 @@ def test_the_real_cypher_shell_connects_by_the_line_that_db_status_prints(club, 
     if club.store.link.private is None:
         pytest.skip("only the private server has such a line")
     jars = fetch_jars(Path(__file__).parents[1] / "jars" / "cypher-shell.sha256")
-    java = shlex.join(java_command(jars, "-XX:TieredStopAtLevel=1", "org.neo4j.shell.Main"))
+    java = shlex.join(java_command(jars, [], "org.neo4j.shell.Main"))
     printed = dict(line.split(maxsplit=1) for line in cli("db", "status").stdout.splitlines())
     script = f'cypher-shell() {{ {java} "$@"; }}\n{printed["cypher-shell"]}'
     query = "MATCH (u:User {id: 'ada'}) RETURN u.name;"

@@ -132,7 +132,7 @@ def test_evaluation_against_a_literal_count(town):
 
 
 def test_recent_beats_chance_on_follows_alone():
-    follows = Unstored(history_of(simulate(users=600, interactions=0, posts=0, days=140)))
+    follows = Unstored(history_of(simulate(users=600, interactions=0, posts=0)))
     found = follows.evaluate_ranking(methods="recent").set_index("method")
     assert found.loc["recent", "low"] > found.loc["any user", "high"]
 

@@ -12,7 +12,7 @@ from prompt_toolkit.document import Document
 from delurk.console.completion import GraphCompleter
 from delurk.console.session import Session
 from tests.console.club import ENDLESS, club, is_endless_running  # noqa: F401
-from tests.jobs.waiting import wait_for
+from tests.waiting import wait_for
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a pty")
 UP, PROMPT_STARTS = "\x1b[A", "\x1b[?2004h"

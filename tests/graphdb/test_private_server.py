@@ -12,17 +12,11 @@ from delurk.graphdb.server.processes import Running, end, marked_process, runnin
 from delurk.model.errors import TransientError
 from tests.builders import batch
 from tests.databases import cypher, run_in_process, spawn, stop_server
+from tests.waiting import wait_for
 
 
 def servers_of(workspace):
     return [pid for pid in psutil.pids() if marked_process(pid, workspace / ".delurk")]
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_reading_creates_no_workspace(tmp_path):
@@ -97,7 +91,7 @@ def test_it_stops_when_idle_but_not_while_open_or_pinned(new_workspace, monkeypa
             other.store.link.private.alone(),
         ):
             pass
-    wait_until(lambda: not servers_of(new_workspace))
+    wait_for(lambda: not servers_of(new_workspace))
 
     with delurk.open(new_workspace) as community:
         community.db_start()

@@ -15,7 +15,7 @@ from delurk.model import progress
 from delurk.model.merge import history_of
 from delurk.model.parallel import spread
 from tests.databases import run_in_process
-from tests.jobs.waiting import wait_for
+from tests.waiting import wait_for
 
 distributed = pytest.importorskip("distributed")
 

@@ -11,7 +11,7 @@ from delurk.jobs.marks import Marks
 from delurk.jobs.scheduler import Watch
 from tests.builders import batch
 from tests.databases import spawn
-from tests.jobs.waiting import ended_afterwards, wait_for
+from tests.waiting import ended_afterwards, wait_for
 
 YEAR = 366 * 86_400
 EVENTS = batch(interactions=[("a", "b", "2026-01-01"), ("b", "c", "2026-03-01")])

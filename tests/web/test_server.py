@@ -16,7 +16,7 @@ from delurk.web.view import address
 from delurk.web.views import cypher
 from tests.console.club import ENDLESS, is_endless_running
 from tests.databases import run_in_process, spawn
-from tests.jobs.waiting import ended_afterwards
+from tests.waiting import ended_afterwards
 from tests.web.site import MARKUP, TOKEN, crowd  # noqa: F401
 from tests.web.visitor import Visitor, components
 
