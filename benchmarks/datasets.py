@@ -12,7 +12,8 @@ from delurk.loaders.simulator import simulate
 MATHOVERFLOW = sorted((Path(__file__).parents[2] / "shared/data/sx-mathoverflow").glob("*.gz"))
 SEED = 2027  # no setting was chosen on this one
 
-TWITTER = {"users": 1_400_000, "follows": 5_700_000, "interactions": 0, "posts": 0}
+# Of these 2.15M members, 1.4M get a link.
+TWITTER = {"users": 2_150_000, "follows": 5_700_000, "interactions": 0, "posts": 0}
 FLICKR = {"users": 2_300_000, "follows": 33_000_000, "interactions": 33_000_000, "posts": 0}
 
 

@@ -76,9 +76,9 @@ class Events(Columns):
         return (int(timed[0]), int(timed[-1])) if len(timed) else None
 
     def in_time_order(self) -> Self:
-        if (self.at[1:] >= self.at[:-1]).all():
-            return self
-        return self[np.argsort(self.at, kind="stable")]
+        descents = np.count_nonzero(self.at[1:] < self.at[:-1])
+        # The stable sort is the quicker only where it can merge a few long runs.
+        return self[np.argsort(self.at, stable=descents < 16)] if descents else self
 
     def user_order(self) -> Ints:
         """The rows, by acting user and then by time. Stored so, they are quick to read back."""
@@ -195,6 +195,13 @@ class History:
         if len(ends):
             times += [int(ends.min()), int(ends.max())]
         return (min(times), max(times)) if times else None
+
+    @cached_property
+    def interactions_with_others(self) -> tuple[Ints, ...]:
+        """The time, actor and owner of each interaction that is not with one's own work."""
+        events = self.interactions
+        columns, others = (events.at, events.actor, events.owner), events.actor != events.owner
+        return columns if others.all() else tuple(column[others] for column in columns)
 
     @cached_property
     def post_rows(self) -> Ints:

@@ -1,8 +1,11 @@
 """Independent pieces of work (windows, topics, targets), run here or on a cluster."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from delurk.model import progress
@@ -13,23 +16,29 @@ Result = TypeVar("Result")
 
 Executor: TypeAlias = Callable[[Callable[[Any, Any], Any], Any, Sequence[Any]], Iterable[Any]]
 
+# With fewer rows, threads only queue for the interpreter. With more, they need too much memory.
+_THREADED_ROWS = range(50_000, 8_000_000)
+_MOST_THREADS = 4
 
-def _one_by_one(
-    work: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]
-) -> Iterator[Any]:
-    return (work(shared, item) for item in items)
-
-
-_executor: ContextVar[Executor] = ContextVar("executor", default=_one_by_one)
+_executor: ContextVar[Executor | None] = ContextVar("executor", default=None)
 
 
 def spread(
-    label: str, work: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+    label: str,
+    work: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Sequence[Item],
+    rows_each: int = 0,
 ) -> list[Result]:
-    """`work(shared, item)` for each item, in order. All three must be picklable."""
+    """`work(shared, item)` for each item, in order. All three must be picklable.
+
+    `rows_each` is for work on arrays that threads may share: about how long one item's are.
+    """
+    threads = min(len(items), os.cpu_count() or 1, _MOST_THREADS)
+    executor = _executor.get() or partial(_here, threads if rows_each in _THREADED_ROWS else 1)
     results = []
     with progress.task(label, len(items)) as advance:
-        for result in _executor.get()(work, shared, items):
+        for result in executor(work, shared, items):
             results.append(result)
             advance(1)
     return results
@@ -42,3 +51,13 @@ def running_on(executor: Executor) -> Iterator[None]:
         yield
     finally:
         _executor.reset(token)
+
+
+def _here(
+    threads: int, work: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]
+) -> Iterator[Any]:
+    if threads <= 1:
+        yield from map(partial(work, shared), items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(partial(work, shared), items)

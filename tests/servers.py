@@ -30,7 +30,8 @@ def outside_server(home, manifest=NEO4J_JARS, settings=None):
     """Gives the Address of a server on loopback. Any manifest but the default is Neo4j 5.26."""
     jars = fetch_jars(manifest)
     is_current = manifest == NEO4J_JARS
-    known = {key: value for key, value in SETTINGS.items() if is_current or "fleet" not in key}
+    newer = () if is_current else ("fleet", "quiet_period")
+    known = {key: value for key, value in SETTINGS.items() if not any(n in key for n in newer)}
     write_settings(home, known | (settings or {}))
     options = [heap_option(), *(cache_options() if is_current else [])]
     password, env = secrets.token_hex(12), java_environment(home)

@@ -1,7 +1,7 @@
 """LurkerRank's Eq. 1-3, which `lr`, `ts`, `te` and `recent` fill in each in their own way."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,8 @@ import numpy as np
 
 from delurk.analytics.lurking.graphs import Graph
 from delurk.analytics.lurking.scored import Parts
-from delurk.analytics.lurking.solver import Solution, fixed_point
+from delurk.analytics.lurking.solver import Solution, Step, fixed_point
 from delurk.model.arrays import Floats
-
-_THREADED_EDGES = 500_000  # below this, starting a thread costs more than it saves
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +23,16 @@ class Equations:
     out_factor: Floats | float = 1.0  # multiplies L_out
 
     def solve(self, damping: float) -> Solution:
-        size = len(self.graph)
-        teleport = (1 - damping) / size
+        start = np.full(len(self.graph), 1 / len(self.graph))
+        rough = self._in_single_precision()._step(damping) if self.graph.is_large else None
+        return fixed_point(self._step(damping), start, rough)
+
+    def _in_single_precision(self) -> "Equations":
+        numbers = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        return replace(self, **{k: np.float32(v) for k, v in numbers.items() if v is not None})
+
+    def _step(self, damping: float) -> Step:
+        teleport = (1 - damping) / len(self.graph)
         in_scale = damping * self.in_factor / self.production
 
         def step(scores: Floats) -> Floats:
@@ -37,7 +43,7 @@ class Equations:
             received += teleport
             return received
 
-        return fixed_point(step, np.full(size, 1 / size))
+        return step
 
     def shares(self, scores: Floats, damping: float) -> Parts:
         """The three terms of Eq. 1, as fractions of each user's score."""
@@ -49,7 +55,7 @@ class Equations:
 
     def flows(self, scores: Floats) -> tuple[Floats, Floats]:
         """The sum over whom each user reads in L_in, and the whole of L_out."""
-        if len(self.graph.reader) < _THREADED_EDGES:
+        if not self.graph.is_large:
             return self._received(scores), self._passed_on(scores)
         with ThreadPoolExecutor(1) as helper:  # SciPy's products release the GIL
             received = helper.submit(self._received, scores)
@@ -67,11 +73,14 @@ class Equations:
 
     @cached_property
     def _reads(self) -> Any:
+        if self.edge_weights is None:
+            return self.graph.matrix(np.ones(len(self.graph.reader), self.consumption.dtype))
         return self.graph.matrix(self.edge_weights)
 
     @cached_property
     def _read_by(self) -> Any:
-        return self._reads.T
+        # Edge by edge, the processor is spared a wrong guess at the end of each short row.
+        return (self._reads if self.graph.is_large else self._reads.tocoo(copy=False)).T
 
     @cached_property
     def _ratio(self) -> Floats:

@@ -48,7 +48,9 @@ def compare_by_window(
     reference = METHODS["dd"].on(inputs, ranked) if len(inputs.history.interactions) else None
     trial = _Trial(inputs, rankers, reference, hidden)
     steps = list(zip(ranked, [*windows[1:], None], strict=True))
-    found = spread("Evaluating", _compare, trial, steps)
+    are_ours = all(method in METHODS.values() for method in methods.values())
+    rows_each = max(ranker.rows_each for ranker in rankers.values()) if are_ours else 0
+    found = spread("Evaluating", _compare, trial, steps, rows_each)
     columns = ["since", "until", "method", "users", "tau", "fagin", "picks", "hits"]
     frame = pd.DataFrame([row for rows in found for row in rows], columns=columns)
     return frame.assign(

@@ -57,7 +57,7 @@ def with_past(plan: Plan, history: History, count: int) -> Plan:
 def explain(history: History, plan: Plan, user: int, hidden: Bools) -> pd.DataFrame:
     """A row for each window. Rank, score and parts are blank where the user has no edge."""
     ranker = METHODS[plan.method].on(Inputs(history, plan.graph, plan.settings), plan.windows)
-    places = spread("Explaining", _place, (ranker, user, hidden), plan.windows)
+    places = spread("Explaining", _place, (ranker, user, hidden), plan.windows, ranker.rows_each)
     table = ranking_table(history, plan, [place.ranked for place in places])
     table["rank"] = pd.array([place.rank for place in places], dtype="Int64")
     table.insert(3, "among", [place.among for place in places])

@@ -11,6 +11,8 @@ from delurk.model.history import History
 from delurk.model.times import FOREVER
 from delurk.model.windows import Window
 
+LARGE_EDGES = 500_000
+
 
 @dataclass(frozen=True, eq=False)
 class Reads:
@@ -35,6 +37,11 @@ class Graph:
     def __len__(self) -> int:
         return len(self.users)
 
+    @property
+    def is_large(self) -> bool:
+        """Then sums over its edges wait for memory, so a second thread and shorter numbers pay."""
+        return len(self.reader) >= LARGE_EDGES
+
     @cached_property
     def in_degree(self) -> Ints:
         """How many each user reads."""
@@ -45,13 +52,12 @@ class Graph:
         """How many read each user."""
         return np.bincount(self.author, minlength=len(self))
 
-    def matrix(self, weights: Floats | None = None) -> Any:
+    def matrix(self, weights: Floats) -> Any:
         """A sparse matrix with a row for each reader and a column for each author."""
         from scipy.sparse import csr_array
 
         starts = np.zeros(len(self) + 1, dtype=self.author.dtype)
         np.cumsum(self.in_degree, out=starts[1:])
-        weights = np.ones(len(self.author)) if weights is None else weights
         return csr_array((weights, self.author, starts), shape=(len(self), len(self)))
 
     def edges_of(self, pairs: Ints) -> Ints:
@@ -65,11 +71,9 @@ class Graph:
 
 
 def interactions_in(history: History, window: Window) -> Reads:
-    events = history.interactions.within(window)
-    others = events.actor != events.owner
-    if others.all():
-        return Reads(events.at, events.actor, events.owner)
-    return Reads(events.at[others], events.actor[others], events.owner[others])
+    columns = history.interactions_with_others
+    rows = slice(*np.searchsorted(columns[0], [window.since, window.until]))
+    return Reads(*(column[rows] for column in columns))
 
 
 def has_follows(history: History, until: int = FOREVER) -> bool:

@@ -35,4 +35,4 @@ def rank_windows(
     if not windows:
         return []
     shared = chosen.on(Inputs(history, graph, settings or Settings()), windows)
-    return spread(f"Ranking by {method}", Ranker.rank, shared, windows)
+    return spread(f"Ranking by {method}", Ranker.rank, shared, windows, shared.rows_each)

@@ -7,7 +7,7 @@ Extrapolation would as soon jump to another, so it only shortens the last stretc
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,11 +16,14 @@ from delurk.model.errors import DelurkError
 
 Step: TypeAlias = Callable[[Floats], Floats]
 
-# These three bound each score's relative change, and so the L1 residual too.
+# These bound each score's relative change, and so the L1 residual too.
 TOLERANCE = 1e-9
+_TOLERANCE_IF_QUICK = 5e-8  # while steps shrink quickly, all that are left add up to twice this
 _NEAR = 0.1  # in one step, before extrapolation is tried
 _TRUSTED = 0.3  # over a whole extrapolation
 
+_QUICK = 0.67  # of the step before; so the steps add up to less than _TRUSTED
+_ROUGH_TOLERANCE, _ROUGH_STEPS = 5e-5, 80
 MAX_STEPS = 50_000
 _PATIENCE = 2_000  # steps after which averaging gets more cautious
 _MEMORY, _TRIES = 6, 40  # steps that an extrapolation draws on, and may take
@@ -35,53 +38,84 @@ class Solution:
     residual: float  # L1
 
 
-def fixed_point(step: Step, start: Floats) -> Solution:
-    """`start` and every step must be positive."""
-    state, scores, near = _State(step, len(start)), start, _NEAR
-    while state.steps < MAX_STEPS:
-        state.step_from(scores)
-        scores = scores + state.change * (0.5 / (1 + state.steps // _PATIENCE))
-        if TOLERANCE < state.moved <= near:
-            near = state.moved / 4
-            state.extrapolate(scores)
-        if state.moved <= TOLERANCE:
-            return Solution(state.stepped, state.steps, float(np.abs(state.change).sum()))
-    raise DelurkError(
-        f"The scores did not converge in {state.steps:,} steps. Try a lower --damping."
-    )
+def fixed_point(step: Step, start: Floats, rough_step: Step | None = None) -> Solution:
+    """`start` and every step must be positive.
+
+    `rough_step` is the same step in single precision. It goes the first half of the way.
+    """
+    steps = 0
+    if rough_step:
+        rough = _Search(rough_step, _ROUGH_TOLERANCE)
+        if rough.run(start.astype(np.float32), _ROUGH_STEPS):
+            start, steps = rough.stepped.astype(np.float64), rough.steps
+    search = _Search(step, TOLERANCE)
+    if not search.run(start, MAX_STEPS):
+        raise DelurkError(
+            f"The scores did not converge in {search.steps:,} steps. Try a lower --damping."
+        )
+    return Solution(search.stepped, steps + search.steps, float(np.abs(search.change).sum()))
 
 
-class _State:
-    """The latest step: its result, its change, and the most that a score `moved`, relatively."""
+class _Search:
+    """It holds the latest step's result, its change, and the most that a score `moved`."""
 
-    def __init__(self, step: Step, size: int) -> None:
-        self._step = step
+    def __init__(self, step: Step, tolerance: float) -> None:
+        self._step, self._tolerance = step, tolerance
         self.steps, self.moved = 0, np.inf
-        self.stepped, self.change, self._scratch = np.empty((3, size))
 
-    def step_from(self, scores: Floats) -> None:
+    def run(self, scores: Any, most_steps: int) -> bool:
+        """Whether it converged."""
+        self.stepped, self.change, self._scratch = np.empty((3, len(scores)), scores.dtype)
+        near = _NEAR
+        while self._is_open and self.steps < most_steps:
+            self._step_from(scores)
+            scores = scores + self.change * (0.5 / (1 + self.steps // _PATIENCE))
+            if self.moved <= near:
+                near = self.moved / 4
+                self._repeat()
+                self._extrapolate(scores)
+        return not self._is_open
+
+    @property
+    def _is_open(self) -> bool:
+        return not self.moved <= self._tolerance
+
+    def _repeat(self) -> None:
+        """Plain steps, for as long as they shrink so quickly that they can't stray."""
+        before = np.inf
+        while self._is_open and self.moved <= _QUICK * before:
+            if self.moved <= _TOLERANCE_IF_QUICK and before < np.inf:
+                self._tolerance = self.moved
+                return
+            before = self.moved
+            self._step_from(self.stepped)
+
+    def _step_from(self, scores: Floats) -> None:
         self.steps += 1
         self.stepped = self._step(scores)
         self.stepped *= 1 / self.stepped.sum()
         np.subtract(self.stepped, scores, out=self.change)
         self.moved = self._distance(scores, self.stepped)
 
-    def extrapolate(self, anchor: Floats) -> None:
+    def _extrapolate(self, anchor: Floats) -> None:
         """Anderson acceleration: steps from the mix of the latest results whose changes cancel
         best. It gives up when that strays from `anchor`."""
-        results, changes = np.empty((2, _MEMORY, len(anchor)))
+        results, changes = np.empty((2, _MEMORY, len(anchor)), anchor.dtype)
         products = np.zeros((_MEMORY, _MEMORY))
         for count in range(_TRIES):
+            if not self._is_open:
+                return
             slot, known = count % _MEMORY, min(count + 1, _MEMORY)
             results[slot], changes[slot] = self.stepped, self.change
-            products[slot, :known] = products[:known, slot] = changes[:known] @ self.change
+            # Not by BLAS, whose threads would spin on while the next step needs the cores.
+            latest = np.einsum("ij,j", changes[:known], self.change)
+            products[slot, :known] = products[:known, slot] = latest
             mix = np.linalg.solve((products * _RIDGE)[:known, :known], _ONES[:known])
-            scores = (mix / mix.sum()) @ results[:known] if count else anchor
+            mix = (mix / mix.sum()).astype(anchor.dtype)
+            scores = np.einsum("i,ij", mix, results[:known]) if count else anchor
             if not self._distance(scores, anchor) <= _TRUSTED:
                 return
-            self.step_from(scores)
-            if self.moved <= TOLERANCE:
-                return
+            self._step_from(scores)
 
     def _distance(self, scores: Floats, reference: Floats) -> float:
         ratios = np.divide(scores, reference, out=self._scratch)

@@ -1,5 +1,7 @@
 """The `delurk` command: its global options, and how errors end it."""
 
+import atexit
+import gc
 import io
 import sys
 from pathlib import Path
@@ -94,6 +96,9 @@ def _global_options(
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Looking for some costs a fifth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the console can't spell
     try:

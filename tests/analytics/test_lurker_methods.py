@@ -61,6 +61,17 @@ def test_scores_equal_the_literal_reference(method, seed):
     assert found == pytest.approx(reference.REFERENCES[method](reads, posts, 24, 32), rel=1e-6)
 
 
+@every_method
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_threads_and_single_precision_change_no_score(town, method, graph, monkeypatch):
+    plan = plan_ranking(town, method, graph, every="28d")
+    plain = plan.rank(town)
+    monkeypatch.setattr("delurk.analytics.lurking.graphs.LARGE_EDGES", 0)
+    monkeypatch.setattr("delurk.model.parallel._THREADED_ROWS", range(10**9))
+    for as_large, expected in zip(plan.rank(town), plain, strict=True):
+        assert by_id(town, as_large) == pytest.approx(by_id(town, expected), rel=1e-6)
+
+
 def test_trends_equal_the_literal_reference():
     draw = random.Random(0)
     series = [[draw.randint(1, 6) for _ in range(draw.randint(1, 15))] for _ in range(150)]
@@ -104,12 +115,6 @@ def test_a_series_can_be_ranked_in_other_processes(town, method):
     with running_on(by_wire):
         sent = plan.rank(town)
     assert all(map(same, sent, plan.rank(town)))
-
-
-def test_threads_change_nothing(town, monkeypatch):
-    alone = rank_window(town, Window(), "lr")
-    monkeypatch.setattr("delurk.analytics.lurking.equations._THREADED_EDGES", 0)
-    assert same(alone, rank_window(town, Window(), "lr"))
 
 
 def test_no_convergence_is_an_error(town, monkeypatch):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from delurk.analytics.lurking.habits import remembered
 from delurk.analytics.lurking.inputs import Inputs
 from delurk.analytics.lurking.methods import dd, lr, ratio, recent, te, trank, ts
 from delurk.analytics.lurking.ranked import Ranked, in_rank_order
@@ -22,6 +23,7 @@ class Ranker:
 
     method: "Method"
     prepared: Any
+    rows_each: int  # about how many events make the graph of its last window
 
     def score(self, window: Window) -> Scored:
         return self.method.score(self.prepared, window)
@@ -39,7 +41,12 @@ class Method:
     prepare: Callable[[Inputs, Sequence[Window]], Any] = _as_given  # work that windows share
 
     def on(self, inputs: Inputs, windows: Sequence[Window]) -> Ranker:
-        return Ranker(self, self.prepare(inputs, windows))
+        history, last = inputs.history, windows[-1]
+        period = remembered(last) if "half_life" in self.parameters else last
+        if inputs.graph == "follows" or "origin" in self.parameters:
+            period = Window(until=last.until)
+        events = history.follows if inputs.graph == "follows" else history.interactions
+        return Ranker(self, self.prepare(inputs, windows), len(events.within(period)))
 
 
 _WEIGHTED = ("damping", "freshness_weight", "activity_weight")

@@ -1,6 +1,9 @@
 """T-Rank (Berberich, Vazirgiannis and Weikum 2005), reconstructed: a PageRank whose jumps and
 steps favour what is fresh and active. It walks from authors to their readers, as `lr` does."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from delurk.analytics.lurking.graphs import (
@@ -37,12 +40,12 @@ def score(inputs: Inputs, window: Window) -> Scored:
         chances += _among_readers(graph, values)
     walk = graph.matrix(chances * (inputs.settings.damping / (len(of_users) + len(of_links))))
 
-    def step(scores: Floats) -> Floats:
-        walked: Floats = walk @ scores
-        walked += (1 - walked.sum()) * jump  # those whom nobody reads jump too
-        return walked
-
-    found = fixed_point(step, jump)
+    rough = (
+        partial(_step, graph.matrix(walk.data.astype(np.float32)), np.float32(jump))
+        if graph.is_large
+        else None
+    )
+    found = fixed_point(partial(_step, walk, jump), jump, rough)
     scores = denoised(found.scores)
 
     def parts() -> Parts:
@@ -50,6 +53,12 @@ def score(inputs: Inputs, window: Window) -> Scored:
         return {"from_reading": walked, "base": scores - walked}
 
     return Scored(graph.users, scores, parts, found.steps, found.residual)
+
+
+def _step(walk: Any, jump: Any, scores: Floats) -> Floats:
+    walked: Floats = walk @ scores
+    walked += (1 - walked.sum()) * jump  # those whom nobody reads jump too
+    return walked
 
 
 def _among_readers(graph: Graph, values: Floats) -> Floats:
