@@ -73,9 +73,9 @@ def gds_server(home, history):
     """Neo4j 5.26 with Graph Data Science, holding the history's follows."""
     jars = fetch_jars(GDS_JARS)
     write_settings(home, {})
-    files = ImportFiles(home, load=1)
-    files.add_users(history.users)
-    files.add_edges("FOLLOWS", history.follows)
+    files = ImportFiles(home)
+    files.add_users(history.users, np.ones(len(history.users), dtype=np.int64))
+    files.add_edges("FOLLOWS", history.follows, 1)
     options = [option for option in files.options() if "path-pattern" not in option]
     importer = java_command(jars, [], ADMIN_TOOL, "database", "import", "full", "neo4j", *options)
     subprocess.run(importer, cwd=home, env=java_environment(home), check=True, capture_output=True)

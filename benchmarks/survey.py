@@ -15,7 +15,7 @@ from benchmarks.datasets import simulated_files
 from benchmarks.measuring import command, community_in, show, table, timed
 from delurk.analytics.studies import STUDIES
 
-SIZES = (1_000, 10_000, 100_000)  # users, with 24 events each
+SIZES = (400, 4_000, 40_000)  # users, with 24 events each
 QUERY = "MATCH (u:User)<-[:FOLLOWS]-() RETURN u.id, count(*) AS n ORDER BY n DESC LIMIT 10"
 
 

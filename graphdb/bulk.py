@@ -1,9 +1,10 @@
-"""A first, large load through Neo4j's bulk importer. It builds the store aside, then swaps."""
+"""Large loads through Neo4j's bulk importer. It builds a whole store aside, then swaps."""
 
 import time
 import uuid
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,27 +17,59 @@ from delurk.graphdb.server.settings import write_settings
 from delurk.model import progress
 from delurk.model.arrays import Ints
 from delurk.model.batch import TIME
-from delurk.model.history import History
+from delurk.model.history import Events, History, Users
+from delurk.model.merge import Merged
 
 _IMPORT = ("database", "import", "full", "neo4j", "--bad-tolerance=0", "--max-off-heap-memory=2g")
 
 
-def import_load(layout: Layout, history: History, record: Mapping[str, Any]) -> Ints:
-    """Makes `history` the store's only load. The server must be stopped. Gives the users' nodes."""
+@dataclass(frozen=True)
+class Addition:
+    """What one load added, in the user codes of the store to be."""
+
+    record: Mapping[str, Any]  # its Load node's properties
+    at: int
+    users: Ints
+    events: Mapping[str, Events]  # by table
+
+    @classmethod
+    def new(cls, merged: Merged, record: Mapping[str, Any]) -> Self:
+        events = {name: change.added for name, change in merged.changes.items()}
+        return cls(record, int(time.time() * 1000), merged.new_users, events)
+
+    @classmethod
+    def earlier(cls, history: History, merged: Merged, listed: Mapping[str, Any]) -> Self:
+        """The only load of `history`, from its row of `load/list`."""
+        record = dict(listed)
+        del record["load"]
+        record["leftOut"], at = record.pop("left_out"), record.pop("loaded")
+        events = {name: getattr(history, name).recoded(merged.codes) for name in merged.changes}
+        return cls(record, at, merged.codes, events)
+
+
+def import_loads(layout: Layout, users: Users, loads: Sequence[Addition]) -> Ints:
+    """Makes these loads the whole store. The server must be stopped. Gives the users' nodes."""
     with layout.staging() as folder:
         write_settings(folder)
-        files = ImportFiles(folder, load=1)
+        files = ImportFiles(folder)
         with progress.task("Preparing the import"):
-            files.add_users(history.users)
-            files.add_edges("FOLLOWS", history.follows)
-            files.add_edges("INTERACTED", history.interactions)
-            files.add_owned("Post", "POSTED", history.posts)
-            files.add_owned("Removal", "REMOVED", history.removals)
-            now = pa.scalar(int(time.time() * 1000), TIME)
-            files.add_node("Load", {"number": 1, "at": now, **record})
-            store = {"name": "delurk", "format": FORMAT, "id": str(uuid.uuid4()), "version": 0}
-            files.add_node("DelurkStore", store)
+            _write_files(files, users, loads)
         with progress.task("Importing into Neo4j"):
             run_admin_tool(layout, folder, *_IMPORT, *files.options(), tuning=["-Xmx2g"])
         layout.replace_data(folder / "data")
-    return np.arange(len(history.users))
+    return np.arange(len(users))
+
+
+def _write_files(files: ImportFiles, users: Users, loads: Sequence[Addition]) -> None:
+    added_by = np.zeros(len(users), dtype=np.int64)
+    for number, load in enumerate(loads, 1):
+        added_by[load.users] = number
+    files.add_users(users, added_by)
+    for number, load in enumerate(loads, 1):
+        files.add_edges("FOLLOWS", load.events["follows"], number)
+        files.add_edges("INTERACTED", load.events["interactions"], number)
+        files.add_owned("Post", "POSTED", load.events["posts"], number)
+        files.add_owned("Removal", "REMOVED", load.events["removals"], number)
+        files.add_node("Load", {"number": number, "at": pa.scalar(load.at, TIME), **load.record})
+    store = {"name": "delurk", "format": FORMAT, "id": str(uuid.uuid4()), "version": 0}
+    files.add_node("DelurkStore", store)

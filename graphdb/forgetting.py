@@ -27,8 +27,6 @@ def erase(lease: Lease, user: str) -> None:
 
 
 def without_forgotten(batches: Sequence[Batch], salt: str, hashes: Collection[str]) -> list[Batch]:
-    if not hashes:
-        return list(batches)
     return [_without(batch, salt, set(hashes)) for batch in batches]
 
 

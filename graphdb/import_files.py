@@ -20,14 +20,13 @@ _NEO4J_TYPES = {TIME: "datetime", pa.int64(): "long", pa.bool_(): "boolean"}
 
 
 class ImportFiles:
-    """One file per label or type, since the importer spends a second on sampling each file.
+    """Few files, since the importer spends a second on sampling each file.
 
     Nodes are numbered in the order in which they are added, and those numbers become their ids.
     """
 
-    def __init__(self, folder: Path, load: int) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._load = load
         self._nodes = 0
         self._inputs: list[str] = []
         self._multiline: set[str] = set()  # these the importer must read with one thread
@@ -45,22 +44,24 @@ class ImportFiles:
             *self._inputs,
         ]
 
-    def add_users(self, users: Users) -> None:
-        rows = np.arange(len(users))
-        self._write("nodes", "User", self._chunks(users, rows, {":ID": self._number(len(users))}))
+    def add_users(self, users: Users, loads: Ints) -> None:
+        given = {":ID": self._number(len(users)), "load": loads}
+        self._write("nodes", "User", self._chunks(users, np.arange(len(users)), given))
 
-    def add_edges(self, kind: str, events: Events) -> None:
+    def add_edges(self, kind: str, events: Events, load: int) -> None:
         start, end = events.user_columns.values()
         order = events.user_order()
         ends = {":START_ID": start[order], ":END_ID": end[order]}
-        self._write("relationships", kind, self._chunks(events, order, ends))
+        self._write("relationships", kind, self._chunks(events, order, ends | _by(load, events)))
 
-    def add_owned(self, label: str, kind: str, events: Events) -> None:
+    def add_owned(self, label: str, kind: str, events: Events, load: int) -> None:
         """Events that are nodes, each with a relationship from its user."""
         if len(events):
             (owners,) = events.user_columns.values()
             order, nodes = events.user_order(), self._number(len(events))
-            self._write("nodes", label, self._chunks(events, order, {":ID": nodes}))
+            self._write(
+                "nodes", label, self._chunks(events, order, {":ID": nodes} | _by(load, events))
+            )
             ends = pa.table({":START_ID": owners[order], ":END_ID": nodes})
             self._write("relationships", kind, iter([ends]))
 
@@ -72,7 +73,7 @@ class ImportFiles:
         self._nodes += count
         return np.arange(self._nodes - count, self._nodes)
 
-    def _chunks(self, table: Columns, order: Ints, ids: Mapping[str, Ints]) -> Iterator[pa.Table]:
+    def _chunks(self, table: Columns, order: Ints, given: Mapping[str, Ints]) -> Iterator[pa.Table]:
         kinds = {
             name: kind
             for name, kind in table.TYPES.items()
@@ -82,16 +83,15 @@ class ImportFiles:
             rows = slice(start, start + _CHUNK_ROWS)
             part = table[order[rows]]
             yield pa.table(
-                {name: values[rows] for name, values in ids.items()}
+                {name: values[rows] for name, values in given.items()}
                 | {
                     _camel_case(name): kind.with_nulls(getattr(part, name))
                     for name, kind in kinds.items()
                 }
-                | {"load": np.full(len(part), self._load, dtype=np.int64)}
             )
 
     def _write(self, option: str, name: str, chunks: Iterator[pa.Table]) -> None:
-        file = f"./{name}.csv"  # relative, because a comma in the path would split it
+        file = f"./{len(self._inputs)}.csv"  # relative, because a comma in the path would split it
         with (self._folder / file).open("wb") as stream:
             for number, chunk in enumerate(chunks):
                 if number == 0:
@@ -104,6 +104,10 @@ class ImportFiles:
                 if b"\r" in content or content.count(b"\n") > len(chunk) + (number == 0):
                     self._multiline.add(file)
                 stream.write(content)
+
+
+def _by(load: int, events: Events) -> dict[str, Ints]:
+    return {"load": np.broadcast_to(np.int64(load), len(events))}
 
 
 def _field(name: str, values: pa.ChunkedArray) -> tuple[str, pa.ChunkedArray]:

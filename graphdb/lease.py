@@ -3,8 +3,9 @@
 import os
 import secrets
 import socket
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
@@ -104,9 +105,15 @@ class Lease:
     ) -> Rows:
         """Runs a query on one batch of rows after another. An empty column is sent as null."""
         table = pa.table(dict(columns))
+        return self.write_tables(name, [table], len(table), label, **parameters)
+
+    def write_tables(
+        self, name: str, tables: Iterable[pa.Table], size: int, label: str, /, **parameters: Any
+    ) -> Rows:
+        """`write_columns` for `size` rows that are made part by part."""
         rows: Rows = []
-        with progress.task(label, len(table)) as advance:
-            for batch in _batches(table):
+        with progress.task(label, size) as advance:
+            for batch in chain.from_iterable(map(_batches, tables)):
                 lists = {key: _as_list(batch[key]) for key in batch.column_names}
                 rows += self.write(name, rows=len(batch), **lists, **parameters)
                 advance(len(batch))

@@ -4,7 +4,7 @@ What a load adds carries its number, and what it replaces is kept in `Replaced` 
 and the clean-up after a crash are the same code.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,10 @@ from delurk.graphdb.snapshot import Snapshot
 from delurk.model.arrays import Ints
 from delurk.model.batch import TIME, Batch
 from delurk.model.columns import CODE, Columns
+from delurk.model.history import Events
 from delurk.model.merge import Merged
 
+_PART_ROWS = 200_000
 _REPLACED_AS = {
     "follows": "FOLLOWS",
     "interactions": "INTERACTED",
@@ -59,9 +61,16 @@ def write_load(
     write("replace_users", changed | {"node": nodes[merged.changed_users]}, "users")
     for name, change in merged.changes.items():
         write(f"replace_{name}", graph_columns(change.removed, nodes), name)
-        write(f"add_{name}", graph_columns(change.added[change.added.user_order()], nodes), name)
+        parts, size = _in_parts(change.added, nodes), len(change.added)
+        lease.write_tables(f"load/add_{name}", parts, size, f"Writing {name}", load=number)
     lease.write("load/commit", load=number)
     return number, Snapshot(merged.history, nodes)
+
+
+def _in_parts(events: Events, nodes: Ints) -> Iterator[pa.Table]:
+    order = events.user_order()
+    for start in range(0, len(order), _PART_ROWS):
+        yield pa.table(graph_columns(events[order[start : start + _PART_ROWS]], nodes))
 
 
 def graph_columns(table: Columns, nodes: Ints) -> dict[str, pa.Array]:

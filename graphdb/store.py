@@ -16,11 +16,14 @@ from delurk.graphdb.snapshot import Snapshot
 from delurk.model import progress
 from delurk.model.batch import Batch
 from delurk.model.errors import InputError
-from delurk.model.history import History
+from delurk.model.history import TABLES, History
 from delurk.model.merge import Merged, merge
 from delurk.model.saved import SavedRanking
 
 BULK_ROWS = 300_000  # from here on, the importer repays the server's restart
+_MOST_REWRITTEN = 3  # rows imported for each new one; the importer is about five times as quick
+_IMPORTED = "imported"  # in the cache: the store's stamp just after its first load was imported
+_NOTHING = History()
 
 
 @dataclass(frozen=True)
@@ -55,23 +58,22 @@ class Store(Access):
 
     def load(self, batches: Sequence[Batch]) -> Loaded:
         """All or nothing."""
-        first = None
+        merging = _Merging(batches)
         if not self.exists():  # merge first, so that bad input creates no workspace
-            first = _merged(History(), batches)
+            merging.into(_NOTHING)
         rows = sum(len(table) for batch in batches for table in batch.tables.values())
-        if rows >= BULK_ROWS and (loaded := self._import(batches, first)):
+        if rows >= BULK_ROWS and (loaded := self._import(merging)):
             return loaded
         with self.writing(create=True) as writing:
-            hashes = writing.lease.connection.read("forget/hashes")[0]["hashes"]
-            batches = without_forgotten(batches, writing.state.node["id"], hashes)
+            if hashes := writing.lease.connection.read("forget/hashes")[0]["hashes"]:
+                merging = _Merging(without_forgotten(batches, writing.state.node["id"], hashes))
             before = writing.current()
-            if first is None or hashes or len(before.history.users):
-                first = _merged(before.history, batches)
+            merged = merging.into(before.history)
             writing.snapshot = None  # a lost connection can leave the last commit in doubt
             number, writing.snapshot = write_load(
-                writing.lease, before, first, describe_load(batches, first)
+                writing.lease, before, merged, describe_load(merging.batches, merged)
             )
-        return Loaded(number, batches, first)
+        return Loaded(number, merging.batches, merged)
 
     def undo(self, number: int) -> None:
         """Takes back a load, which must still be the newest."""
@@ -94,36 +96,64 @@ class Store(Access):
             with self.writing() as writing:
                 write_rankings(writing.lease, writing.current(), rankings, show=show)
 
-    def _import(self, batches: Sequence[Batch], merged: Merged | None) -> Loaded | None:
-        """Uses the bulk importer, if the store is private, empty, and open to nobody else."""
-        from delurk.graphdb.bulk import import_load
+    def _import(self, merging: "_Merging") -> Loaded | None:
+        """Uses the bulk importer, if the store is private, open to nobody else, and known in full:
+        it is empty, or nothing has been written since its one load was imported."""
+        from delurk.graphdb.bulk import Addition, import_loads
 
         server = self.link.private
-        if server is None or not self._is_empty():
+        if server is None or (stamp := self._stamp_if_known()) is None:
             return None
-        merged = merged or _merged(History(), batches)
+        before = self.history() if stamp else _NOTHING
+        merged = merging.into(before)
+        record = describe_load(merging.batches, merged)
+        size = _size(merged.history)
+        if record["replaced"] or size > _MOST_REWRITTEN * (size - _size(before)):
+            return None
+        earlier = self.read("load/list") if stamp else []
+        loads = [Addition.earlier(before, merged, row) for row in earlier]
+        loads.append(Addition.new(merged, record))
         try:
             with self.link.lock, server.alone():
-                if not self._is_empty():
+                if self._stamp_if_known() != stamp:
                     return None
                 self.link.disconnect()
                 with server.stopped():
-                    nodes = import_load(
-                        server.layout, merged.history, describe_load(batches, merged)
-                    )
+                    nodes = import_loads(server.layout, merged.history.users, loads)
                 with progress.task("Building indexes"), self.writing() as writing:
                     writing.snapshot = Snapshot(merged.history, nodes)
+                stamp = read_state(self.link.connection()).stamp
+                if not earlier and self._snapshots.get(stamp):
+                    (self.cache / _IMPORTED).write_text(stamp)
         except ServerInUseError:
             return None
-        return Loaded(1, batches, merged)
+        return Loaded(len(loads), merging.batches, merged)
 
-    def _is_empty(self) -> bool:
+    def _stamp_if_known(self) -> str | None:
+        """An empty store's is empty."""
         if not self.exists():
-            return True
-        connection = self.link.connection()
-        return count_nodes(connection) == bool(read_state(connection).node)
+            return ""
+        connection, imported = self.link.connection(), self.cache / _IMPORTED
+        state = read_state(connection)
+        if count_nodes(connection) == bool(state.node):
+            return ""
+        return state.stamp if imported.is_file() and imported.read_text() == state.stamp else None
 
 
-def _merged(history: History, batches: Sequence[Batch]) -> Merged:
-    with progress.task("Finding what is new"):
-        return merge(history, batches)
+class _Merging:
+    """Merges the batches again only if the history is another."""
+
+    def __init__(self, batches: Sequence[Batch]) -> None:
+        self.batches = batches
+        self._done: tuple[History, Merged] | None = None
+
+    def into(self, history: History) -> Merged:
+        history = history if len(history.users) else _NOTHING
+        if self._done is None or self._done[0] is not history:
+            with progress.task("Finding what is new"):
+                self._done = history, merge(history, self.batches)
+        return self._done[1]
+
+
+def _size(history: History) -> int:
+    return sum(len(getattr(history, name)) for name in TABLES)

@@ -76,7 +76,7 @@ class Events(Columns):
         return (int(timed[0]), int(timed[-1])) if len(timed) else None
 
     def in_time_order(self) -> Self:
-        descents = np.count_nonzero(self.at[1:] < self.at[:-1])
+        descents = int(np.count_nonzero(self.at[1:] < self.at[:-1]))
         # The stable sort is the quicker only where it can merge a few long runs.
         return self[np.argsort(self.at, stable=descents < 16)] if descents else self
 

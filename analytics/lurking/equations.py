@@ -29,7 +29,8 @@ class Equations:
 
     def _in_single_precision(self) -> "Equations":
         numbers = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
-        return replace(self, **{k: np.float32(v) for k, v in numbers.items() if v is not None})
+        single: dict[str, Any] = {k: np.float32(v) for k, v in numbers.items() if v is not None}
+        return replace(self, **single)
 
     def _step(self, damping: float) -> Step:
         teleport = (1 - damping) / len(self.graph)

@@ -49,8 +49,8 @@ def calibrated(
             for target, count in zip(*_targets(cut, _TARGETS * thinning, random), strict=True):
                 outlook, weight = cut.outlook(int(target)), count * _FADING**age
                 choices.append(_ranked(cut, outlook, choice, until, weight))
-                if age:  # what was done in the last period may yet be answered
-                    found = cut.answers(outlook, until, horizon, random)
+                # What was done in the last period may yet be answered.
+                if age and (found := cut.answers(outlook, until, horizon, random)):
                     inputs = answer_inputs(outlook, found.rows, answer.scores(found.rows))
                     answers.append(replace(found, rows=inputs, weight=found.weight * weight))
             del cut

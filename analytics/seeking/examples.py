@@ -99,7 +99,7 @@ class Cut:
 
     def answers(
         self, outlook: Outlook, until: int, horizon: int, random: np.random.Generator
-    ) -> Examples:
+    ) -> Examples | None:
         """Links made by `until` that opened an instance, and whether the target then followed."""
         habits, later = outlook.habits, self.later
         sides = [lists.of_each(habits.via) for lists in (later.followers, later.followees)]
@@ -111,6 +111,8 @@ class Cut:
         followed_at = self.followed_at(habits.user, user)
         is_open = (at < until) & (followed_at >= at) & ~(is_direct & is_won)
         is_open &= ~self.graph.marks(habits.followees, np.array([habits.user]))[user]
+        if not is_open.any():
+            return None
         followed = followed_at < at + horizon
         kinds = (is_direct, ~is_direct & followed, ~is_direct & ~followed)
         rows, weight = joined(

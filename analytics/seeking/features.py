@@ -4,6 +4,7 @@ Whatever depends on a user's links is a sum over them. So links that a strategy 
 described by the same code as those that stand.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,10 +49,13 @@ class Outlook:
 
     def __init__(self, scene: Scene, habits: Habits) -> None:
         self.scene, self.habits = scene, habits
-        self._walks = [_Walk(scene, habits, fresh) for fresh in scene.freshness]
         self._plain = np.stack([habits.applies, -np.log1p(-habits.confidence_if_won)])
         self._columns = np.zeros(scene.graph.size, dtype=np.int32)  # from 1; 0 is no via
         self._columns[habits.via] = np.arange(1, len(habits.via) + 1)
+
+    @cached_property
+    def _walks(self) -> list[_Walk]:
+        return [_Walk(self.scene, self.habits, fresh) for fresh in self.scene.freshness]
 
     def nearest(self, users: Ints, most: int) -> tuple[Ints, Ints]:
         """Those whom one or two steps reach most, and the rest. It reads nobody's lists."""

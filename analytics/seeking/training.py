@@ -20,7 +20,8 @@ from delurk.model.times import DAY, NO_TIME
 _SLICES = 9  # each a tenth of the follows, and half of it shared with the next
 _FADING = 0.75  # a slice weighs this much of the next
 _TARGETS = 300  # per slice
-_LINKS_FOR_FULL_SAMPLE = 2_000_000  # beyond this, each target costs more, so fewer are taken
+_LINKS_FOR_FULL_SAMPLE = 500_000  # beyond this, each target costs more, so fewer are taken
+_LINKS_FOR_ALL_SLICES = 2_000_000  # and beyond this, so does each slice
 _FEWEST_LINKS = 1_000
 _FEWEST_FOLLOWED = 30
 
@@ -45,8 +46,8 @@ class _Lessons:
             drawn, stands_for = sample_by(self.random, odds)
             for target, count in zip(cut.linked[chosen][drawn].tolist(), stands_for, strict=True):
                 outlook = cut.outlook(target)
-                answers = cut.answers(outlook, acted, self.horizon, self.random)
-                self.answers.append(replace(answers, weight=answers.weight * count * weight))
+                if answers := cut.answers(outlook, acted, self.horizon, self.random):
+                    self.answers.append(replace(answers, weight=answers.weight * count * weight))
                 if (
                     chosen is is_active
                     and (found := cut.choices(outlook, until, self.random)).followed.any()
@@ -62,11 +63,12 @@ class _Lessons:
 def fit_model(network: Network, horizon: int) -> Model:
     """Raises MissingDataError, with the reason, where the past can't teach it."""
     growth = _growth_of(network, horizon)
-    thinning = min(1, max(0.3, (_LINKS_FOR_FULL_SAMPLE / len(network.spells)) ** 0.5))
-    lessons, end = _Lessons(horizon, _TARGETS * thinning), int(growth.at[-1]) + 1
+    thinning = min(1, max(0.12, (_LINKS_FOR_FULL_SAMPLE / len(network.spells)) ** 0.5))
+    ages = range(0, _SLICES, 1 if len(network.spells) <= _LINKS_FOR_ALL_SLICES else 3)
+    lessons, end = _Lessons(horizon, _TARGETS * thinning * ages.step), int(growth.at[-1]) + 1
     bounds = [end, *(int(growth.at[len(growth) * (20 - n) // 20]) for n in range(1, _SLICES + 2))]
-    with progress.task("Learning from the community's past", _SLICES) as advance:
-        for age in range(_SLICES):
+    with progress.task("Learning from the community's past", len(ages)) as advance:
+        for age in ages:
             until, middle, moment = bounds[age : age + 3]
             # What was done less than a period ago may yet be answered.
             acted = min(middle if age else until, end - horizon)

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 SEEKING = "seeking"
 _TARGETS = 200  # of the seeking evaluation, which would else take longer than all the studies
+_MOST_CHECKED = 2_000_000  # links; the second protocol and the calibration fit four more models
 _RANKED_PER_LISTED = 200  # not all who are ranked lurk now, and evidence for everyone is dear
 _OWNERS = {"count_reactions": "zero-contributors", "clusters": "trends", "topics": "topics"}
 _PERIOD = ("since", "until", "last")
@@ -147,8 +148,18 @@ class Inquiry:
         return ranking_findings(by_window)
 
     def _seeking(self) -> Findings:
-        until = self._options.until
-        return seeking_findings(self._community.evaluate_seeking(targets=_TARGETS, until=until))
+        is_brief = len(self._history.follows or self._history.interactions) > _MOST_CHECKED
+        found = self._community.evaluate_seeking(
+            protocol="cut" if is_brief else None,
+            targets=_TARGETS,
+            calibration=not is_brief,
+            until=self._options.until,
+        )
+        if is_brief:
+            noted(
+                found, "At this size, the calibration table is left to `delurk evaluate seeking`."
+            )
+        return seeking_findings(found)
 
 
 def _check_name(name: str, known: list[str]) -> None:

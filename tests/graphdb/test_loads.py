@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+import delurk
 from delurk.graphdb import store as store_module
 from delurk.graphdb.extract import extract
 from delurk.model.errors import InputError
@@ -99,8 +100,6 @@ def test_the_graph_has_the_documented_shape(community):
 
 
 def test_the_bulk_importer_writes_the_same_graph(community, new_workspace, monkeypatch):
-    import delurk
-
     everything = """MATCH (a:User) OPTIONAL MATCH (a)-[r]->(b)
         RETURN properties(a) AS a, type(r) AS type, properties(r) AS r,
             labels(b) AS l, properties(b) AS b"""
@@ -112,18 +111,44 @@ def test_the_bulk_importer_writes_the_same_graph(community, new_workspace, monke
             for row in found
         )
 
-    batches = [random_batch(seed) for seed in range(4)]
-    usual = community.add(batches)
-    monkeypatch.setattr(store_module, "BULK_ROWS", 1)
-    monkeypatch.setattr(store_module, "write_load", None)
+    first = [random_batch(seed) for seed in range(4)]
+    newcomers = [(f"new {n}", "a", n) for n in range(150)]
+    second = [batch(follows=newcomers, interactions=newcomers, posts=[("a", 1, "new", "text")])]
     monkeypatch.delenv("DELURK_URI", raising=False)
     with delurk.open(new_workspace) as imported:
-        assert imported.add(batches).drop(columns="loaded").equals(usual.drop(columns="loaded"))
-        assert graph(imported) == graph(community)
+        graphs = [[]]
+        for batches in (first, second):
+            community.add(batches)
+            graphs.append(graph(community))
+            with monkeypatch.context() as patch:
+                patch.setattr(store_module, "BULK_ROWS", 1)
+                patch.setattr(store_module, "write_load", None)
+                imported.add(batches)
+            assert graph(imported) == graphs[-1]
+            if batches is first:
+                status = imported.status()
+        assert imported.status()[:1].equals(status)
+        assert (
+            imported.status()
+            .drop(columns="loaded")
+            .equals(community.status().drop(columns="loaded"))
+        )
         assert len(cypher(imported, "SHOW CONSTRAINTS")) == 3
         assert (
             imported.store.snapshot().nodes.tolist()
             == extract(imported.store.link.connection()).nodes.tolist()
         )
-        imported.undo()
-        assert graph(imported) == []
+        for expected in reversed(graphs[:-1]):
+            imported.undo()
+            assert graph(imported) == expected
+
+
+@pytest.mark.slow
+def test_a_second_import_never_loses_an_edit(new_workspace, monkeypatch):
+    monkeypatch.setattr(store_module, "BULK_ROWS", 1)
+    with delurk.open(new_workspace) as community:
+        community.add([batch(follows=[("a", "b")])])
+        cypher(community, "MATCH (user:User {id: 'a'}) SET user.team = 'red'")
+        community.add([batch(follows=[(f"new {n}", "b") for n in range(20)])])
+        found = cypher(community, "MATCH (user:User {team: 'red'}) RETURN user.id AS id")
+        assert (found, len(community.history().follows)) == ([{"id": "a"}], 21)
