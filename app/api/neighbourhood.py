@@ -56,5 +56,5 @@ def _extra(name: str) -> Any:
         return import_module(name)
     except ImportError:
         raise InputError(
-            f"{name} is not installed. Add it with `pip install 'delurk[{name}]'`."
+            f"{name} is not installed. Add it with `pip install {name}`."
         ) from None
