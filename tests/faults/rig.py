@@ -28,7 +28,8 @@ lease._BATCH_ROWS = 150
 store.BULK_ROWS = int(os.environ.get("BULK_ROWS", store.BULK_ROWS))
 main()
 """
-_CLOCK_TIMES = {"Load": ["at"], "Ranking": ["saved", "shown"]}
+# Times by the clock, and a hash whose salt is new with each store.
+_UNREPEATABLE = {"Load": ["at"], "Ranking": ["saved", "shown"], "Forgotten": ["hash"]}
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,7 @@ def kill_java(workspace):
 
 
 def _canonical(node):
-    clock = [key for label in node["labels"] for key in _CLOCK_TIMES.get(label, ())]
-    properties = {key: key in clock or value for key, value in node["properties"].items()}
+    masked = [key for label in node["labels"] for key in _UNREPEATABLE.get(label, ())]
+    properties = {key: key in masked or value for key, value in node["properties"].items()}
     links = sorted(repr((kind, sorted(values), to)) for kind, values, to in node["links"])
     return repr((sorted(node["labels"]), sorted(properties.items()), links))
