@@ -54,7 +54,7 @@ def _ranking(folder, community):
     )
     cold = rank("lr", repeats=2, before=community.store.empty_cache)
     yield Row("the same, all of it, snapshot deleted", cold, GDS, whole, faster=1.5)
-    for method in ("recent", "ts", "te", "t-rank", "dd", "ratio"):
+    for method in ("recent", "ts", "te", "t-rank", "ratio"):  # `dd` needs interactions
         yield Row(f"`rank --method {method}`", rank(method, repeats=2), "`lr`", lr, at_most=3)
 
 
