@@ -55,6 +55,4 @@ def _extra(name: str) -> Any:
     try:
         return import_module(name)
     except ImportError:
-        raise InputError(
-            f"{name} is not installed. Add it with `pip install {name}`."
-        ) from None
+        raise InputError(f"{name} is not installed. Add it with `pip install {name}`.") from None
