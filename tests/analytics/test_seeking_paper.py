@@ -174,5 +174,5 @@ def test_a_neighbourhood_goes_to_other_libraries(monkeypatch):
     assert {(r.start_node["id"], r.end_node["id"]) for r in subgraph.relationships} == links
     assert len(community.neighbourhood("a", hops=1).follows) == 2
     monkeypatch.setitem(sys.modules, "py2neo", None)
-    with pytest.raises(InputError, match=r"delurk\[py2neo\]"):
+    with pytest.raises(InputError, match="pip install py2neo"):
         near.to_py2neo()

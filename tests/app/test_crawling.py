@@ -26,7 +26,8 @@ def servers(sky):
 
 
 def test_an_interrupted_crawl_stores_nothing_and_then_resumes(sky, community):
-    sky.appview.fault = lambda request: request["actor"] in map(did, "abc") and (503, {})
+    neighbours = [did(name) for name in ("a", "b", "c", "ivy")]  # all, so no success comes between
+    sky.appview.fault = lambda request: request["actor"] in neighbours and (503, {})
     with pytest.raises(TransientError):
         community.crawl("bluesky", "tia.test", **sky.options)
     assert community.status().empty

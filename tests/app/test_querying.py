@@ -117,7 +117,7 @@ def test_a_neighbourhood_goes_to_networkx_and_py2neo(club, monkeypatch):
     assert {node["name"] for node in subgraph.nodes} == {"Ada O'Neil", "Bo", None}
 
     monkeypatch.setitem(sys.modules, "py2neo", None)
-    with pytest.raises(InputError, match=r"pip install 'delurk\[py2neo\]'"):
+    with pytest.raises(InputError, match="pip install py2neo"):
         around.to_py2neo()
 
 

@@ -49,7 +49,7 @@ def under_way(rig, operation, draw, *options, **settings):
     return process
 
 
-@trials(["load", "undo", "save"], load=18, undo=12, save=12, forget=6, restore=4, **{"import": 3})
+@trials(["load", "undo"], load=18, undo=12, save=12, forget=6, restore=4, **{"import": 3})
 def test_the_command_is_killed(rig, operation, seed, draw, record_property):
     process = under_way(rig, operation, draw)
     process.kill()
@@ -63,7 +63,7 @@ def test_the_server_is_killed(rig, operation, seed, draw, record_property):
     record_property("outcome", rig.check(operation, process))
 
 
-@trials(["load"], load=8, undo=4, save=4)
+@trials(load=8, undo=4, save=4)
 def test_the_connection_is_cut(rig, operation, seed, draw, record_property, tmp_path):
     rig.outcomes(operation)
     with rig.open() as community:

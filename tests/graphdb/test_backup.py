@@ -19,6 +19,7 @@ def rewritten(archive, target, change):
     return target
 
 
+@pytest.mark.slow  # CI restores the frozen store below
 def test_a_backup_round_trips_and_a_bad_one_replaces_nothing(new_workspace, tmp_path):
     archive = tmp_path / "backup.zip"
 

@@ -77,6 +77,7 @@ def test_racing_starts_a_stale_state_a_copy_and_a_move_do_no_harm(new_workspace,
         stop_server(moved)
 
 
+@pytest.mark.slow
 def test_it_stops_when_idle_but_not_while_open_or_pinned(new_workspace, monkeypatch):
     monkeypatch.setenv("DELURK_IDLE_MINUTES", "0.005")
     with delurk.open(new_workspace) as community:

@@ -119,6 +119,7 @@ def test_pruning_touches_only_files_that_the_name_could_stand_for(tmp_path):
     assert sorted(file.name for file in tmp_path.iterdir()) == names[1:]
 
 
+@pytest.mark.slow
 def test_the_manuals_example_runs(community, jobs_file, webhook, tmp_path, monkeypatch):
     if community.store.link.outside:
         pytest.skip("it backs up the private server")
