@@ -12,6 +12,7 @@ import pytest
 import delurk
 from delurk.cli.main import main
 from delurk.graphdb.connection import Connection
+from delurk.graphdb.server.jars import fetch_jars
 from delurk.graphdb.server.java import NEO4J_JARS
 from delurk.graphdb.server.private import PrivateServer
 from tests.servers import LTS_JARS, outside_server
@@ -99,7 +100,9 @@ def outside(_outside_address, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def _workspace(tmp_path_factory):
+def _workspace(request, tmp_path_factory):
+    # Now, because a test that runs a local service may look up no host.
+    fetch_jars(LTS_JARS if request.config.getoption("--lts") else NEO4J_JARS)
     folder = tmp_path_factory.mktemp("work space").resolve()
     yield folder
     stop_server(folder)
