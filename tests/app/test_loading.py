@@ -96,7 +96,10 @@ def test_an_export(cli, community):
         community.load("slack", "export.zip", where="a>0")
 
 
-def test_rows_from_another_graph(cli, community, outside, monkeypatch):
+def test_rows_from_another_graph(cli, community, outside, monkeypatch, request):
+    if request.config.getoption("--lts"):
+        pytest.skip("the store and the other graph would be on one server")
+
     def load(query):
         return cli("load", "neo4j", "follows", query, "--from", outside.uri)
 
