@@ -24,6 +24,7 @@ from delurk.console.script import entries
 from delurk.console.session import Session
 from delurk.graphdb.adhoc.tables import readable
 from delurk.model.errors import DelurkError
+from delurk.model.wording import quantity
 
 ROWS = 10_000
 HISTORY_FILE = "console_history"
@@ -102,7 +103,7 @@ def _page(frame: pd.DataFrame) -> None:
             break
     note(*frame.attrs.get("notes", ()))
     if "seconds" in frame.attrs:
-        rows = f"{len(frame):,} {'row' if len(frame) == 1 else 'rows'}"
+        rows = quantity(len(frame), "row")
         note(f"{rows if len(frame.columns) else 'Done'} in {frame.attrs['seconds']:.2f} s.")
     if frame.attrs.get("cut"):
         note(":export FILE writes all of them.")
